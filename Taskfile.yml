@@ -2,7 +2,7 @@ version: "3"
 
 vars:
   # The packages that have assembly, which are also tested as arm64.
-  ASSEMBLY: ./internal/simd/... ./internal/linalg/...
+  ASSEMBLY: ./internal/numeric/...
 
 tasks:
   default:

@@ -4,38 +4,38 @@ package stages
 
 import (
 	"example.com/diffeolab/pipeline"
-	"example.com/diffeolab/stages/certainty"
-	"example.com/diffeolab/stages/claims"
-	"example.com/diffeolab/stages/convert"
-	"example.com/diffeolab/stages/coordinates"
-	"example.com/diffeolab/stages/embed"
-	"example.com/diffeolab/stages/estimates"
-	"example.com/diffeolab/stages/evaluate"
+	"example.com/diffeolab/stages/data/convert"
+	"example.com/diffeolab/stages/data/series"
+	"example.com/diffeolab/stages/data/simulate"
+	"example.com/diffeolab/stages/data/simulatescans"
+	"example.com/diffeolab/stages/data/simulateseries"
+	"example.com/diffeolab/stages/data/watcharm"
 	"example.com/diffeolab/stages/exec"
-	"example.com/diffeolab/stages/executions"
-	"example.com/diffeolab/stages/kernels"
-	"example.com/diffeolab/stages/learn"
-	"example.com/diffeolab/stages/maps"
-	"example.com/diffeolab/stages/mapsat"
-	"example.com/diffeolab/stages/odometry"
-	"example.com/diffeolab/stages/pairs"
-	"example.com/diffeolab/stages/plot"
-	"example.com/diffeolab/stages/predictions"
-	"example.com/diffeolab/stages/readseries"
-	"example.com/diffeolab/stages/regression"
-	"example.com/diffeolab/stages/reliability"
-	"example.com/diffeolab/stages/report"
-	"example.com/diffeolab/stages/sampleprior"
-	"example.com/diffeolab/stages/scans"
-	"example.com/diffeolab/stages/score"
-	"example.com/diffeolab/stages/search"
-	"example.com/diffeolab/stages/simulate"
-	"example.com/diffeolab/stages/simulateseries"
-	"example.com/diffeolab/stages/tabulate"
-	"example.com/diffeolab/stages/timings"
-	"example.com/diffeolab/stages/tracking"
-	"example.com/diffeolab/stages/uncertainty"
-	"example.com/diffeolab/stages/watcharm"
+	"example.com/diffeolab/stages/measure/evaluate"
+	"example.com/diffeolab/stages/measure/executions"
+	"example.com/diffeolab/stages/measure/odometry"
+	"example.com/diffeolab/stages/measure/reliability"
+	"example.com/diffeolab/stages/measure/score"
+	"example.com/diffeolab/stages/measure/timings"
+	"example.com/diffeolab/stages/model/embed"
+	"example.com/diffeolab/stages/model/learn"
+	"example.com/diffeolab/stages/model/mapsat"
+	"example.com/diffeolab/stages/model/uncertainty"
+	"example.com/diffeolab/stages/present/claims"
+	"example.com/diffeolab/stages/present/illustrate/kernels"
+	"example.com/diffeolab/stages/present/illustrate/regression"
+	"example.com/diffeolab/stages/present/illustrate/sampleprior"
+	"example.com/diffeolab/stages/present/illustrate/search"
+	"example.com/diffeolab/stages/present/pictures/certainty"
+	"example.com/diffeolab/stages/present/pictures/coordinates"
+	"example.com/diffeolab/stages/present/pictures/estimates"
+	"example.com/diffeolab/stages/present/pictures/maps"
+	"example.com/diffeolab/stages/present/pictures/pairs"
+	"example.com/diffeolab/stages/present/pictures/predictions"
+	"example.com/diffeolab/stages/present/pictures/tracking"
+	"example.com/diffeolab/stages/present/plot"
+	"example.com/diffeolab/stages/present/report"
+	"example.com/diffeolab/stages/present/table"
 )
 
 // Kinds holds every kind of stage, one to a line.
@@ -46,13 +46,13 @@ var Kinds = []*pipeline.Kind{
 	learn.Kind,
 	uncertainty.Kind,
 	reliability.Kind,
-	scans.Kind,
+	simulatescans.Kind,
 	odometry.Kind,
 	evaluate.Kind,
 	executions.Kind,
 	mapsat.Kind,
 	exec.Kind,
-	tabulate.Kind,
+	table.Kind,
 	timings.Kind,
 	plot.Kind,
 	pairs.Kind,
@@ -62,7 +62,7 @@ var Kinds = []*pipeline.Kind{
 	predictions.Kind,
 	claims.Kind,
 	report.Kind,
-	readseries.Kind,
+	series.Kind,
 	simulateseries.Kind,
 	embed.Kind,
 	score.Kind,

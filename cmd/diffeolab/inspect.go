@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/diffeolab/internal/ingest"
 	"example.com/diffeolab/internal/ingest/inspect"
+	"example.com/diffeolab/internal/ingest/tolog"
 	"example.com/diffeolab/pipeline/settings"
-	"example.com/diffeolab/stages/convert"
+	"example.com/diffeolab/stages/data/convert"
 )
 
 func inspectCommand() *cobra.Command {
@@ -30,14 +30,14 @@ flags for reading a log, and writes nothing.`,
 					given[f.name], words = settings.Word(flag.Value.String()), append(words, "--"+f.name+"="+flag.Value.String())
 				}
 			}
-			s := convert.Settings{Settings: ingest.Defaults()}
+			s := convert.Settings{Settings: tolog.Defaults()}
 			if err := settings.Decode(&s, given, "."); err != nil {
 				return refuse(err)
 			}
 			if err := s.Check(); err != nil {
 				return refuse(err)
 			}
-			conversion, err := ingest.Open(cmd.Context(), s.Options(""))
+			conversion, err := tolog.Open(cmd.Context(), s.Options(""))
 			if err != nil {
 				return err
 			}

@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/diffeolab/internal/dds/predict"
+	"example.com/diffeolab/internal/dds/sequence"
+	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/ingest"
-	"example.com/diffeolab/internal/predict"
-	"example.com/diffeolab/internal/predict/kinds"
-	"example.com/diffeolab/internal/predict/plan"
-	"example.com/diffeolab/internal/recording/formats"
+	"example.com/diffeolab/internal/ingest/tolog"
 	"example.com/diffeolab/stages/artifact"
+	"example.com/diffeolab/stages/model/kinds"
 )
 
 const aboutPredict = `Predict draws what the camera will see after a sequence of commands.
@@ -107,12 +107,12 @@ func (f predictFlags) predict(cmd *cobra.Command, modelPath, imagePath string, c
 	if err != nil {
 		return refuse(fmt.Errorf("cannot read the model: %w", err))
 	}
-	actions, err := plan.Parse(p, commands, f.states)
+	actions, err := sequence.Parse(p, commands, f.states)
 	if err != nil {
 		return refuse(err)
 	}
-	given, err := ingest.Snapshot(cmd.Context(), imagePath, f.camera, f.frame, p.Header().Size, p.Header().Sensor)
-	if errors.Is(err, formats.ErrUnknown) || errors.Is(err, fs.ErrNotExist) {
+	given, err := tolog.Snapshot(cmd.Context(), imagePath, f.camera, f.frame, p.Header().Size, p.Header().Sensor)
+	if errors.Is(err, format.ErrUnknown) || errors.Is(err, fs.ErrNotExist) {
 		given, err = readImage(imagePath)
 	}
 	if err != nil {
@@ -121,7 +121,7 @@ func (f predictFlags) predict(cmd *cobra.Command, modelPath, imagePath string, c
 	if size := p.Header().Size; given.Size != size {
 		cmd.Printf("Resized the image from %s to the model's %s.\n", given.Size, size)
 	}
-	outcome, err := plan.Follow(p, given, actions)
+	outcome, err := sequence.Follow(p, given, actions)
 	if err != nil {
 		return refuse(err)
 	}
@@ -150,7 +150,7 @@ func readImage(path string) (frame.Image, error) {
 }
 
 // save writes the files under the chosen name, or else the first that is free for all of them.
-func (f predictFlags) save(files []plan.File) ([]string, error) {
+func (f predictFlags) save(files []sequence.File) ([]string, error) {
 	name := cmp.Or(strings.TrimSuffix(f.name, ".png"), "prediction")
 	paths, taken := pathsOf(filepath.Join(f.out, name), files)
 	for n := 2; taken != "" && !f.force; n++ {
@@ -172,7 +172,7 @@ func (f predictFlags) save(files []plan.File) ([]string, error) {
 }
 
 // pathsOf returns where the files would go, and one of those paths that exists, if any does.
-func pathsOf(stem string, files []plan.File) (paths []string, taken string) {
+func pathsOf(stem string, files []sequence.File) (paths []string, taken string) {
 	for _, file := range files {
 		path := stem + file.Suffix + ".png"
 		if _, err := os.Lstat(path); err == nil {

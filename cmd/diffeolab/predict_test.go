@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/robotlog"
+	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/stages/artifact"
 )
 

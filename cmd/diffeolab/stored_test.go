@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/robotlog"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // The files in testdata/stored were written by the first release, from simulated

@@ -6,16 +6,16 @@ import (
 	"testing"
 	"time"
 
+	"example.com/diffeolab/internal/format/ros/bagtest"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/ros/bagtest"
-	"example.com/diffeolab/internal/sim"
+	"example.com/diffeolab/internal/sim/simcamera"
 )
 
 // simulatedBag writes a ROS 1 bag of a camera at 30 Hz and a Twist at 90 Hz, in chunks of rosbag's usual size.
 func simulatedBag(b *testing.B, size frame.Size, frames int, compression string) string {
-	config := sim.Default()
+	config := simcamera.Default()
 	config.Size, config.Pairs, config.Episodes = size, frames-1, 1
-	robot, err := sim.New(config)
+	robot, err := simcamera.New(config)
 	must(b, err)
 	const epoch, period, perFrame = 1_700_000_000 * time.Second, time.Second / 30, 3
 	var messages []bagtest.Message

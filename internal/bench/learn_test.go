@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"example.com/diffeolab/internal/model"
+	"example.com/diffeolab/internal/dds/model"
 )
 
 // motionPeer runs peers/motion.py, or the script with the same arguments that

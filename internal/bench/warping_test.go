@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/diffeolab/internal/sim/simseries"
 	"example.com/diffeolab/internal/table"
-	"example.com/diffeolab/internal/warping/synth"
 )
 
 // simulatedSeries writes a simulator's readings as a CSV file, and returns its path.
 func simulatedSeries(b *testing.B, world string, samples int) string {
 	b.Helper()
-	s, err := synth.Simulate(synth.Options{World: world, Samples: samples, Seed: 301})
+	s, err := simseries.Simulate(simseries.Options{World: world, Samples: samples, Seed: 301})
 	must(b, err)
 	var text strings.Builder
 	for i := -1; i < samples; i++ {

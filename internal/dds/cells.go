@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // cellSide is small enough for a cell's pixels to have similar histories.

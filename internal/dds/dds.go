@@ -13,9 +13,9 @@ package dds
 import (
 	"context"
 
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/parallel"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/numeric/parallel"
 )
 
 // BothWays learns φ, and then φ⁻¹ from the same pairs with their frames swapped.

@@ -7,15 +7,15 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/dds/ddstest"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/sim"
+	"example.com/diffeolab/internal/sim/simcamera"
 )
 
 var paperRDDL = RDDL{Delta: DefaultDelta, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25}
 
-func sized(width, pairs int) func(*sim.Config) {
-	return func(c *sim.Config) { c.Size, c.Pairs = frame.Size{Width: width, Height: width * 3 / 4}, pairs }
+func sized(width, pairs int) func(*simcamera.Config) {
+	return func(c *simcamera.Config) { c.Size, c.Pairs = frame.Size{Width: width, Height: width * 3 / 4}, pairs }
 }
 
 // naiveCost transcribes eq. 6, with the source read bilinearly at (u, v).
@@ -149,7 +149,7 @@ func TestCyclesAreThoseOfFigure5b(t *testing.T) {
 
 func TestChooseDeltaWidensOnlyForLargeMotion(t *testing.T) {
 	for _, step := range []float64{4, 10, 16, 22} {
-		s := ddstest.Simulated(t, func(c *sim.Config) { sized(80, 200)(c); c.Step = step })
+		s := ddstest.Simulated(t, func(c *simcamera.Config) { sized(80, 200)(c); c.Step = step })
 		delta, err := ChooseDelta(t.Context(), s.Pairs)
 		if err != nil || (delta == DefaultDelta) != (step == 4) {
 			t.Errorf("a step of %v° gives δ = %v (%v)", step, delta, err)

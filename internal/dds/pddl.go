@@ -4,10 +4,10 @@ import (
 	"context"
 	"math"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // PDDL is Pointwise Discretized Diffeomorphism Learning (Section IV-B).

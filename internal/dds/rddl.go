@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // FinestResolution is the smallest spacing that RDDL can be asked for, in pixels.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // An estimate is where one pixel is thought to come from, in subpixels.

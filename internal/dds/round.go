@@ -3,8 +3,8 @@ package dds
 import (
 	"slices"
 
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // A round is a list of costs to compute. Each is for some target, a cell or a

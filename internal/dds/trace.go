@@ -1,8 +1,8 @@
 package dds
 
 import (
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // A Candidate is a position in the source frame, in pixels, with its cost as a

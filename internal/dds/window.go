@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
-	"example.com/diffeolab/internal/history"
 )
 
 // DefaultDelta is the paper's δ: the window's full width, as a share of the image's.

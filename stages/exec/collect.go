@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/table"
-	"example.com/diffeolab/internal/tabular"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/artifact"
 )
@@ -61,7 +61,7 @@ func convertTable(from, to string) error {
 	if err != nil {
 		return err
 	}
-	text, err := tabular.Parse(tableText, data, tabular.Options{})
+	text, err := usertable.Parse(tableText, data, usertable.Options{})
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func convertTable(from, to string) error {
 }
 
 // convertColumn takes the narrowest type that holds every cell.
-func convertColumn(c *tabular.Column) table.Column {
+func convertColumn(c *usertable.Column) table.Column {
 	numbers, err := c.Numbers()
 	blank := err == nil && !slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) })
 	if !blank && (err != nil || !c.IsNumeric()) {

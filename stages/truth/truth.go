@@ -2,7 +2,7 @@
 package truth
 
 import (
-	"example.com/diffeolab/internal/model"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/artifact"
 )

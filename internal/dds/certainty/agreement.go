@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/parallel"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // unit is a grey level in fixed point.

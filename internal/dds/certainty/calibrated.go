@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/model"
 )
 
 // CalibrateFrom is Calibrate on as many of the pairs (k, k+1), for k in starts, as it has use for.

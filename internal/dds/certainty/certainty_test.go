@@ -7,10 +7,10 @@ import (
 
 	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/ddstest"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/pooled"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/sim"
+	"example.com/diffeolab/internal/sim/simcamera"
 )
 
 func rotation(size frame.Size, angle float64) model.Map {
@@ -84,7 +84,7 @@ func TestScoresOnKnownValues(t *testing.T) {
 }
 
 func TestEquation8FindsTheUnpredictableRegion(t *testing.T) {
-	s := ddstest.Simulated(t, func(c *sim.Config) { c.Size, c.Pairs = frame.Size{Width: 80, Height: 60}, 400 })
+	s := ddstest.Simulated(t, func(c *simcamera.Config) { c.Size, c.Pairs = frame.Size{Width: 80, Height: 60}, 400 })
 	m, err := dds.BothWays(t.Context(), s.Pairs, dds.RDDL{Delta: 0.35, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25}.Learn)
 	if err != nil {
 		t.Fatal(err)
@@ -107,11 +107,11 @@ func calibrated(t *testing.T, s ddstest.Sample) model.Motion {
 }
 
 func TestCalibratedCertaintyIsAbsolute(t *testing.T) {
-	s := ddstest.Simulated(t, func(c *sim.Config) { c.Pairs, c.ExposureDrift = 120, 0.05 })
+	s := ddstest.Simulated(t, func(c *simcamera.Config) { c.Pairs, c.ExposureDrift = 120, 0.05 })
 	if m := calibrated(t, s); !(min(IoU(&m.Forward, &s.Truth.Forward), IoU(&m.Inverse, &s.Truth.Inverse)) >= 0.95) {
 		t.Errorf("IoU is %v", IoU(&m.Forward, &s.Truth.Forward))
 	}
-	hidden := ddstest.Simulated(t, func(c *sim.Config) { c.Platform, c.Size = sim.YouBotB4W, frame.Size{Width: 80, Height: 60} })
+	hidden := ddstest.Simulated(t, func(c *simcamera.Config) { c.Platform, c.Size = simcamera.YouBotB4W, frame.Size{Width: 80, Height: 60} })
 	if m := calibrated(t, hidden); model.Mean(m.Forward.Certainty) > 0.1 {
 		t.Errorf("a command without a map has a mean certainty of %v", model.Mean(m.Forward.Certainty))
 	}

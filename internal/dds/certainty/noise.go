@@ -3,9 +3,9 @@ package certainty
 import (
 	"slices"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // leastNoise is the variance, in grey levels squared, below which nothing is told apart.

@@ -4,7 +4,7 @@ package certainty
 import (
 	"slices"
 
-	"example.com/diffeolab/internal/model"
+	"example.com/diffeolab/internal/dds/model"
 )
 
 // FromResidual sets both directions' certainty from their residuals (Section

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/integrate"
 	"gonum.org/v1/gonum/stat"
 
-	"example.com/diffeolab/internal/model"
+	"example.com/diffeolab/internal/dds/model"
 )
 
 // IoU returns the intersection over union of the regions that phi and truth

@@ -6,12 +6,12 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/parallel"
-	"example.com/diffeolab/internal/robotlog"
-	"example.com/diffeolab/internal/sim"
+	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/sim/simcamera"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // A Sample is one command's pairs. Frames 2k and 2k+1 are pair k.
@@ -46,12 +46,12 @@ func FromFrames(t testing.TB, frames []frame.Image, wrapX bool) Sample {
 }
 
 // Simulated returns the first command of a simulated log whose default settings change has altered.
-func Simulated(t testing.TB, change func(*sim.Config)) Sample {
+func Simulated(t testing.TB, change func(*simcamera.Config)) Sample {
 	t.Helper()
-	config := sim.Default()
+	config := simcamera.Default()
 	config.Scenes = []string{"courtyard", "forest"}
 	change(&config)
-	simulator, err := sim.New(config)
+	simulator, err := simcamera.New(config)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/parallel"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // Impossible is the cost of a source that is out of view or out of reach.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // gains returns, for each pair and channel of each block, the factor that

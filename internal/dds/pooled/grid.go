@@ -3,8 +3,8 @@ package pooled
 import (
 	"math"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/history"
 )
 
 // A grid divides a frame into equal cells, which are numbered in raster order.

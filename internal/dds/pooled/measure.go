@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/parallel"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // A measurement is one layer's evidence in each cell, with the variance of the residuals there.

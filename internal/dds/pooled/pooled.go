@@ -15,11 +15,11 @@ import (
 	"context"
 	"math"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/parallel"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // Learn returns φ and φ⁻¹, looking for motion within reach. The two directions

@@ -9,9 +9,9 @@ import (
 
 	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/ddstest"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/model"
-	"example.com/diffeolab/internal/sim"
+	"example.com/diffeolab/internal/sim/simcamera"
 )
 
 func learn(t *testing.T, s ddstest.Sample) model.Motion {
@@ -25,18 +25,18 @@ func learn(t *testing.T, s ddstest.Sample) model.Motion {
 
 func TestAccuracy(t *testing.T) {
 	for name, c := range map[string]struct {
-		change func(*sim.Config)
+		change func(*simcamera.Config)
 		pixels float64
 	}{
-		"ten pairs":     {func(*sim.Config) {}, 0.02},
-		"roll":          {func(c *sim.Config) { c.Motions, c.Pairs = []string{"roll"}, 20 }, 0.02},
-		"grey zoom":     {func(c *sim.Config) { c.Motions, c.Grey = []string{"zoom"}, true }, 0.02},
-		"exposure":      {func(c *sim.Config) { c.ExposureDrift = 0.25 }, 0.03},
-		"several files": {func(c *sim.Config) { c.Size, c.Pairs = frame.Size{Width: 40, Height: 30}, 1600 }, 0.02},
-		"a real edge":   {func(c *sim.Config) { c.Gripper, c.Pairs = true, 400 }, 0.08},
+		"ten pairs":     {func(*simcamera.Config) {}, 0.02},
+		"roll":          {func(c *simcamera.Config) { c.Motions, c.Pairs = []string{"roll"}, 20 }, 0.02},
+		"grey zoom":     {func(c *simcamera.Config) { c.Motions, c.Grey = []string{"zoom"}, true }, 0.02},
+		"exposure":      {func(c *simcamera.Config) { c.ExposureDrift = 0.25 }, 0.03},
+		"several files": {func(c *simcamera.Config) { c.Size, c.Pairs = frame.Size{Width: 40, Height: 30}, 1600 }, 0.02},
+		"a real edge":   {func(c *simcamera.Config) { c.Gripper, c.Pairs = true, 400 }, 0.08},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := ddstest.Simulated(t, func(config *sim.Config) { config.Pairs = 40; c.change(config) })
+			s := ddstest.Simulated(t, func(config *simcamera.Config) { config.Pairs = 40; c.change(config) })
 			if got := s.Error(learn(t, s)); !(got <= c.pixels) {
 				t.Errorf("the error is %v px, want at most %v", got, c.pixels)
 			}
@@ -72,7 +72,7 @@ func TestUnfoldRemovesAFold(t *testing.T) {
 }
 
 func TestAnyNumberOfCoresGivesTheSameMap(t *testing.T) {
-	s := ddstest.Simulated(t, func(c *sim.Config) { c.Size, c.Pairs, c.Gripper = frame.Size{Width: 83, Height: 61}, 80, true })
+	s := ddstest.Simulated(t, func(c *simcamera.Config) { c.Size, c.Pairs, c.Gripper = frame.Size{Width: 83, Height: 61}, 80, true })
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	alone := learn(t, s)
 	runtime.GOMAXPROCS(7)

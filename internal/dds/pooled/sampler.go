@@ -3,8 +3,8 @@ package pooled
 import (
 	"math"
 
-	"example.com/diffeolab/internal/history"
-	"example.com/diffeolab/internal/simd"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // Both frames are read through a cubic B-spline. It blurs them alike at every

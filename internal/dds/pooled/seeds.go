@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
-	"example.com/diffeolab/internal/history"
 )
 
 // Seeds are whole-pixel matches, one for each cell of a coarse grid.

@@ -14,18 +14,18 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"example.com/diffeolab/internal/ingest"
-	"example.com/diffeolab/internal/ingest/alphabet"
-	"example.com/diffeolab/internal/ingest/footage"
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/ingest/binning"
+	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/pairing"
-	"example.com/diffeolab/internal/recording"
-	"example.com/diffeolab/internal/robotlog"
+	"example.com/diffeolab/internal/ingest/tolog"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // Describe plans the conversion and writes all about it. Command is the command
 // line to which the automatic choices are added. A recording that cannot be
 // learned from is not an error: the description says what it lacks.
-func Describe(ctx context.Context, w io.Writer, c *ingest.Conversion, command []string, everyField bool) error {
+func Describe(ctx context.Context, w io.Writer, c *tolog.Conversion, command []string, everyField bool) error {
 	r := c.Recording()
 	streams := r.Streams()
 	requests := make([]recording.Request, len(streams))
@@ -61,7 +61,7 @@ func Describe(ctx context.Context, w io.Writer, c *ingest.Conversion, command []
 	return err
 }
 
-func describePlan(text *page, c *ingest.Conversion, command []string) {
+func describePlan(text *page, c *tolog.Conversion, command []string) {
 	text.line("%s", c.Summary())
 	line := shellescape.QuoteCommand(command)
 	for _, choice := range c.Choices {
@@ -92,13 +92,13 @@ func streamRows(ctx context.Context, r recording.Recording, streams []recording.
 // rate is that of the median step, which pauses and episodes do not disturb.
 func rate(times []time.Duration) string {
 	if period := pairing.Period(times); period > 0 {
-		return alphabet.Number(alphabet.Rounded(1/period.Seconds(), 1/period.Seconds(), 3)) + " Hz"
+		return binning.Number(binning.Rounded(1/period.Seconds(), 1/period.Seconds(), 3)) + " Hz"
 	}
 	return ""
 }
 
 func describeFrames(ctx context.Context, r recording.Recording, s recording.Stream) string {
-	picture, _, err := footage.First(ctx, r, s.Name)
+	picture, _, err := framestream.First(ctx, r, s.Name)
 	switch {
 	case err != nil:
 		return "unreadable: " + err.Error()

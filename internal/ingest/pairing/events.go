@@ -3,7 +3,7 @@ package pairing
 import (
 	"slices"
 
-	"example.com/diffeolab/internal/recording"
+	"example.com/diffeolab/internal/format/recording"
 )
 
 // Event is a command at the moment that it is given.

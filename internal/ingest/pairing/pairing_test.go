@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/diffeolab/internal/recording"
+	"example.com/diffeolab/internal/format/recording"
 )
 
 func milliseconds(values ...int) []time.Duration {

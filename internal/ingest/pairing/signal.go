@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/diffeolab/internal/recording"
+	"example.com/diffeolab/internal/format/recording"
 )
 
 // Messages are the commands as they were recorded.

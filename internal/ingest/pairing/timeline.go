@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"example.com/diffeolab/internal/recording"
-	"example.com/diffeolab/internal/robotlog"
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // Timeline is a stream's frames in order. Step k leads from frame k to frame k+1.

@@ -1,0 +1,226 @@
+// Package baselines holds the methods that Diffeomorphic Warping is compared
+// with: PCA, kernel PCA, Isomap and ST-Isomap, each with its extension to unseen
+// samples, and the search for their best settings. Samples are rows.
+package baselines
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/diffeolab/internal/numeric/linalg"
+)
+
+// Method names a baseline.
+type Method string
+
+// The baselines.
+const (
+	PCA      Method = "pca"
+	KPCA     Method = "kpca"
+	Isomap   Method = "isomap"
+	STIsomap Method = "st-isomap"
+)
+
+const (
+	// Up to exactSamples, every sample is a landmark, and the methods are exact.
+	exactSamples     = 2500
+	defaultLandmarks = 500
+	// MaxLandmarks bounds the matrix of landmarks by samples to 800 MB.
+	MaxLandmarks = 5000
+	// tolerance puts coordinates within about 1e-6 of a dense solver's.
+	tolerance = 1e-8
+)
+
+// Settings configure a fit. Zero stands for the default.
+type Settings struct {
+	Method Method `json:"method"`
+	Dim    int    `json:"dim"`
+	// Smoothing is the sigma, in samples, of a blur in time that comes first.
+	Smoothing float64 `json:"smoothing,omitempty"`
+	// Landmarks is the number of samples whose kernel matrix is decomposed.
+	Landmarks int `json:"landmarks,omitempty"`
+	// Width is the sigma of kernel PCA's Gaussian, in units of the samples' RMS
+	// distance from their mean.
+	Width float64 `json:"width,omitempty"`
+	// Neighbours is the number of edges that each sample adds to the graph.
+	Neighbours int `json:"neighbours,omitempty"`
+	// ST-Isomap compares samples together with Window others on either side, and
+	// divides distances by Common between common temporal neighbours and by
+	// Adjacent between consecutive samples.
+	Window   int     `json:"window,omitempty"`
+	Common   float64 `json:"common,omitempty"`
+	Adjacent float64 `json:"adjacent,omitempty"`
+}
+
+// A Model embeds samples.
+type Model struct {
+	// Settings has its defaults filled in.
+	Settings Settings
+	// Pieces is the number of parts of the neighbour graph that had to be joined.
+	Pieces int
+	// Embedding holds the coordinates of the samples that were fitted.
+	Embedding *mat.Dense
+
+	extend func(x *mat.Dense, episode []int) *mat.Dense
+}
+
+// Fit embeds the rows of x, which are in time order within each run of equal
+// episode numbers. Nil stands for one episode.
+func Fit(ctx context.Context, x *mat.Dense, episode []int, s Settings) (*Model, error) {
+	n, _ := x.Dims()
+	if n < s.Dim+2 {
+		return nil, fmt.Errorf("%d samples are too few for %d dimensions", n, s.Dim)
+	}
+	m := &Model{Settings: s.withDefaults(n), Pieces: 1}
+	x = linalg.Smooth(x, episode, s.Smoothing)
+	if Spread(x) == 0 {
+		return nil, linalg.ErrConstant
+	}
+	var err error
+	switch s.Method {
+	case PCA:
+		err = m.fitPCA(x)
+	case KPCA:
+		err = m.fitKernelPCA(x)
+	case Isomap, STIsomap:
+		err = m.fitIsomap(ctx, x, episode)
+	default:
+		err = fmt.Errorf("unknown method %q", s.Method)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Apply embeds unseen samples.
+func (m *Model) Apply(x *mat.Dense, episode []int) *mat.Dense {
+	return m.extend(linalg.Smooth(x, episode, m.Settings.Smoothing), episode)
+}
+
+func (s Settings) withDefaults(samples int) Settings {
+	if s.Landmarks == 0 && samples > exactSamples {
+		s.Landmarks = defaultLandmarks
+	} else if s.Landmarks == 0 {
+		s.Landmarks = samples
+	}
+	s.Landmarks = min(max(s.Landmarks, s.Dim+2), samples)
+	if s.Width == 0 {
+		s.Width = 1
+	}
+	if s.Neighbours == 0 {
+		s.Neighbours = 12
+	}
+	s.Neighbours = min(s.Neighbours, samples-1)
+	s.Common, s.Adjacent = max(s.Common, 1), max(s.Adjacent, 1)
+	return s
+}
+
+// String lists the settings that the method uses, by their keys in an experiment.
+func (s Settings) String() string {
+	text := fmt.Sprintf("smoothing %.3g", s.Smoothing)
+	switch s.Method {
+	case KPCA:
+		text += fmt.Sprintf(", width %.3g, landmarks %d", s.Width, s.Landmarks)
+	case Isomap:
+		text += fmt.Sprintf(", neighbours %d, landmarks %d", s.Neighbours, s.Landmarks)
+	case STIsomap:
+		text += fmt.Sprintf(", neighbours %d, window %d, common %g, adjacent %g, landmarks %d",
+			s.Neighbours, s.Window, s.Common, s.Adjacent, s.Landmarks)
+	}
+	return text
+}
+
+func (m *Model) fitPCA(x *mat.Dense) error {
+	pca, err := linalg.FitPCA(x, m.Settings.Dim, tolerance)
+	if err != nil {
+		return err
+	}
+	if len(pca.Variance) < m.Settings.Dim {
+		return tooFlat(len(pca.Variance), m.Settings.Dim)
+	}
+	m.Embedding = pca.Project(x)
+	m.extend = func(x *mat.Dense, _ []int) *mat.Dense { return pca.Project(x) }
+	return nil
+}
+
+func tooFlat(rank, dim int) error {
+	return fmt.Errorf("%d dimensions were asked for, but the samples span only %d", dim, rank)
+}
+
+// Spread returns the RMS distance of the rows of x from their mean.
+func Spread(x *mat.Dense) float64 {
+	n, _ := x.Dims()
+	mean, sum := linalg.Mean(x), 0.0
+	for i := range n {
+		sum += linalg.SquaredDistance(x.RawRowView(i), mean)
+	}
+	return math.Sqrt(sum / float64(n))
+}
+
+// stratified picks k of n samples, one at random from each of k equal stretches,
+// so that the picks follow the samples' density and cannot lock onto a period.
+func stratified(n, k int) []int {
+	random := rand.New(rand.NewPCG(1, 2))
+	picks := make([]int, k)
+	for i := range picks {
+		lo, hi := i*n/k, (i+1)*n/k
+		picks[i] = lo + random.IntN(hi-lo)
+	}
+	return picks
+}
+
+// A projection maps a sample's kernel values at the landmarks to coordinates.
+type projection struct {
+	weights *mat.Dense // eigenvectors over the roots of their eigenvalues
+	offset  []float64
+}
+
+// decompose centres the landmarks' kernel matrix in place, and returns the
+// projection onto its leading eigenvectors and the landmarks' own coordinates.
+func decompose(kernel *mat.Dense, dim int) (projection, *mat.Dense, error) {
+	mean := linalg.Mean(kernel)
+	grand := floats.Sum(mean) / float64(len(mean))
+	for i := range mean {
+		row := kernel.RawRowView(i)
+		floats.Sub(row, mean)
+		floats.AddConst(grand-mean[i], row)
+	}
+	values, vectors, err := linalg.LeadingEigen(kernel, dim, tolerance)
+	if err != nil {
+		return projection{}, nil, err
+	}
+	for rank, v := range values {
+		if v <= 1e-12*math.Abs(values[0]) {
+			return projection{}, nil, tooFlat(rank, dim)
+		}
+	}
+	// Centring the eigenvectors, which changes only their rounding errors, spares
+	// centring each new row of kernel values.
+	vectors = linalg.Subtract(vectors, linalg.Mean(vectors))
+	weights := new(mat.Dense)
+	weights.Apply(func(_, j int, v float64) float64 { return v / math.Sqrt(values[j]) }, vectors)
+	vectors.Apply(func(_, j int, v float64) float64 { return v * math.Sqrt(values[j]) }, vectors)
+	offset := linalg.Mul(mat.NewDense(1, len(mean), mean), weights).RawRowView(0)
+	floats.Scale(-1, offset)
+	return projection{weights, offset}, vectors, nil
+}
+
+// apply returns the coordinates of n samples, whose kernel values fill supplies
+// a block at a time.
+func (p projection) apply(n int, fill func(kernel *mat.Dense, rows linalg.Span)) *mat.Dense {
+	landmarks, dim := p.weights.Dims()
+	out := mat.NewDense(n, dim, nil)
+	linalg.ForBlocks(n, 96, func(s linalg.Span) {
+		kernel := mat.NewDense(s.Len(), landmarks, nil)
+		fill(kernel, s)
+		linalg.AddMul(linalg.RowSpan(out, s), kernel, p.weights)
+	})
+	linalg.AddToRows(out, p.offset)
+	return out
+}

@@ -1,0 +1,38 @@
+package baselines
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/diffeolab/internal/numeric/linalg"
+)
+
+// fitKernelPCA is Schölkopf, Smola and Müller's method with a Gaussian kernel.
+func (m *Model) fitKernelPCA(x *mat.Dense) error {
+	n, _ := x.Dims()
+	count := m.Settings.Landmarks
+	landmarks := linalg.Rows(x, stratified(n, count))
+	points, sigma := linalg.NewPoints(landmarks), m.Settings.Width*Spread(x)
+	gaussian := func(kernel, samples *mat.Dense) {
+		points.SquaredDistancesTo(kernel, samples)
+		values, rate := kernel.RawMatrix().Data, -0.5/(sigma*sigma)
+		for i, squared := range values {
+			values[i] = math.Exp(rate * squared)
+		}
+	}
+	kernel := mat.NewDense(count, count, nil)
+	linalg.ForBlocks(count, 96, func(s linalg.Span) { gaussian(linalg.RowSpan(kernel, s), linalg.RowSpan(landmarks, s)) })
+	project, coordinates, err := decompose(kernel, m.Settings.Dim)
+	if err != nil {
+		return err
+	}
+	m.extend = func(x *mat.Dense, _ []int) *mat.Dense {
+		n, _ := x.Dims()
+		return project.apply(n, func(kernel *mat.Dense, s linalg.Span) { gaussian(kernel, linalg.RowSpan(x, s)) })
+	}
+	if m.Embedding = coordinates; count < n {
+		m.Embedding = m.extend(x, nil)
+	}
+	return nil
+}

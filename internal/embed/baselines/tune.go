@@ -1,0 +1,146 @@
+package baselines
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// searchLandmarks keeps the search quick. The winner is then tried with the
+// default number as well.
+const searchLandmarks = 64
+
+// An axis is one setting's ladder of values.
+type axis struct {
+	values []float64
+	start  int
+	set    func(s *Settings, value float64)
+}
+
+// Smoothings returns the ladder of blurs that a search climbs, with one more among them.
+func Smoothings(extra float64) []float64 {
+	sigmas := []float64{0, 1, 2, 3, 5, 8, 12, 20, extra}
+	slices.Sort(sigmas)
+	return slices.Compact(sigmas)
+}
+
+func axesOf(method Method, smoothing float64) []axis {
+	sigmas := Smoothings(smoothing)
+	blur := axis{sigmas, slices.Index(sigmas, smoothing), func(s *Settings, v float64) { s.Smoothing = v }}
+	neighbours := axis{[]float64{4, 6, 9, 14, 22, 36, 60, 100, 160}, 3, func(s *Settings, v float64) { s.Neighbours = int(v) }}
+	switch method {
+	case KPCA:
+		return []axis{{[]float64{0.1, 0.18, 0.3, 0.5, 0.8, 1.3, 2, 4, 10}, 4, func(s *Settings, v float64) { s.Width = v }}, blur}
+	case Isomap:
+		return []axis{neighbours, blur}
+	case STIsomap:
+		return []axis{neighbours, blur,
+			{[]float64{0, 1, 2, 4}, 0, func(s *Settings, v float64) { s.Window = int(v) }},
+			{[]float64{1, 1.5, 3, 10, 100}, 0, func(s *Settings, v float64) { s.Common = v }},
+			{[]float64{1, 1.5, 3, 10}, 0, func(s *Settings, v float64) { s.Adjacent = v }},
+		}
+	}
+	return []axis{blur}
+}
+
+// A search remembers the best of the settings that it has tried.
+type search struct {
+	ctx     context.Context
+	x       *mat.Dense
+	episode []int
+	loss    func(*Model) float64
+	axes    []axis
+	start   Settings
+
+	tried   map[Settings]bool
+	best    *Model
+	at      []int // the best rung of each axis
+	least   float64
+	failure error
+}
+
+// Tune fits s.Method in s.Dim dimensions at the settings whose model has
+// the least loss. It tries a coarse grid of the first two settings, with
+// s.Smoothing among them, and then walks up and down each setting's ladder from
+// the best point until none moves. An exhaustive search goes on to try the whole
+// of that grid with all landmarks, and walks again.
+func Tune(ctx context.Context, x *mat.Dense, episode []int, s Settings, exhaustive bool, loss func(*Model) float64) (*Model, error) {
+	s.Landmarks = max(searchLandmarks, 10*s.Dim)
+	h := &search{ctx: ctx, x: x, episode: episode, loss: loss, axes: axesOf(s.Method, s.Smoothing), start: s, tried: map[Settings]bool{}, least: math.Inf(1)}
+	for _, a := range h.axes {
+		h.at = append(h.at, a.start)
+	}
+	first, gridAxes := slices.Clone(h.at), min(2, len(h.axes))
+	h.improves(first)
+	coarse := []int{1, 4}
+	if s.Smoothing > 0 { // noisy series may want wide blurs and neighbourhoods, which are slow to try
+		coarse = append(coarse, 7)
+	}
+	h.tryGrid(first, gridAxes, coarse)
+	for h.walk(false) {
+	}
+	h.start.Landmarks = 0
+	if h.improves(h.at); exhaustive {
+		h.tryGrid(first, gridAxes, nil)
+		for h.walk(true) {
+		}
+	}
+	if h.best == nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), h.failure)
+	}
+	return h.best, nil
+}
+
+// improves tries the settings at the given rungs, and keeps them if they are the best so far.
+func (h *search) improves(rungs []int) bool {
+	trial := h.start
+	for i, a := range h.axes {
+		a.set(&trial, a.values[rungs[i]])
+	}
+	if h.tried[trial] || h.ctx.Err() != nil {
+		return false
+	}
+	h.tried[trial] = true
+	model, err := Fit(h.ctx, h.x, h.episode, trial)
+	if err != nil {
+		h.failure = cmp.Or(h.failure, err)
+	} else if loss := h.loss(model); loss < h.least {
+		h.best, h.least, h.at = model, loss, slices.Clone(rungs)
+		return true
+	}
+	return false
+}
+
+// tryGrid varies the first few axes: over the given rungs, or with nil over all.
+func (h *search) tryGrid(rungs []int, axes int, only []int) {
+	if axes == 0 {
+		h.improves(rungs)
+		return
+	}
+	for rung := range h.axes[axes-1].values {
+		if rungs[axes-1] = rung; only == nil || slices.Contains(only, rung) {
+			h.tryGrid(rungs, axes-1, only)
+		}
+	}
+}
+
+// walk goes along each axis in both directions, for as long as it gains, and
+// reports whether it moved. A patient walk looks past one step without gain.
+func (h *search) walk(patient bool) (moved bool) {
+	reach := 1
+	if patient {
+		reach = 2
+	}
+	for i, a := range h.axes {
+		for _, direction := range []int{1, -1} {
+			rungs := slices.Clone(h.at)
+			for rungs[i] += direction; rungs[i] >= 0 && rungs[i] < len(a.values) && (rungs[i]-h.at[i])*direction <= reach; rungs[i] += direction {
+				moved = h.improves(rungs) || moved
+			}
+		}
+	}
+	return moved
+}

@@ -1,0 +1,185 @@
+package embedding
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/store/series"
+)
+
+// sheet is a path over a gently bent sheet, with its last quarter held out.
+func sheet(t *testing.T) *series.Series {
+	const n = 240
+	s := &series.Series{Samples: make([]series.Sample, n), Readings: mat.NewDense(n, 4, nil), Truth: mat.NewDense(n, 2, nil)}
+	s.Columns, s.TruthNames = []string{"a", "b", "c", "d"}, []string{"x", "y"}
+	for i := range n {
+		x, y := math.Sin(0.21*float64(i)), math.Sin(0.13*float64(i)+1)
+		s.Samples[i].Number = i
+		s.Truth.SetRow(i, []float64{x, y})
+		s.Readings.SetRow(i, []float64{x + y, x - y, 0.2 * x * x, 7})
+	}
+	if err := s.Split(series.Holdout{Share: 0.25}); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func fit(t *testing.T, s *series.Series, method string, labels *Labels) *Result {
+	t.Helper()
+	o := Defaults()
+	if o.Method, o.Landmarks = method, 40; o.IsBaseline() {
+		o.Components = 3 // so that the reduction is saved too
+	}
+	r, err := Fit(t.Context(), s, o, labels)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func judge(t *testing.T, s *series.Series) *Judge {
+	t.Helper()
+	j, err := NewJudge(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return j
+}
+
+func errorOf(t *testing.T, s *series.Series, e *Embedding) float64 {
+	t.Helper()
+	score, err := judge(t, s).Score(e)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return score.Error
+}
+
+var training180, held60 = linalg.Span{End: 180}, linalg.Span{Start: 180, End: 240}
+
+func TestFitSeesNeitherTruthNorHeldOutSamples(t *testing.T) {
+	for _, method := range []string{Warping, "isomap"} {
+		s, spoiled := sheet(t), sheet(t)
+		spoiled.Truth.Zero()
+		held := linalg.RowSpan(spoiled.Readings, held60)
+		held.Scale(1000, held)
+		if a, b := fit(t, s, method, nil), fit(t, spoiled, method, nil); !mat.Equal(linalg.RowSpan(a.Coordinates, training180), linalg.RowSpan(b.Coordinates, training180)) {
+			t.Errorf("%s depends on what it must not see", method)
+		}
+	}
+}
+
+func TestSavedFitMatchesColumnsByName(t *testing.T) {
+	s := sheet(t)
+	s.Readings.Apply(func(_, j int, v float64) float64 { return v * math.Pow(100, float64(j)) }, s.Readings)
+	swapped := *s
+	swapped.Columns, swapped.Readings = []string{"D", "C", "B", "A"}, mat.DenseCopyOf(s.Readings)
+	for i := range s.Samples {
+		slices.Reverse(swapped.Readings.RawRowView(i))
+	}
+	for _, method := range []string{Warping, "pca", "kpca", "st-isomap"} {
+		r, path := fit(t, s, method, nil), filepath.Join(t.TempDir(), "fit.parquet")
+		if err := r.Model.Save(path); err != nil {
+			t.Fatal(err)
+		}
+		model, err := Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e, err := model.Apply(t.Context(), &swapped)
+		if err != nil || r.Scale != Standard || !mat.EqualApprox(linalg.RowSpan(e.Coordinates, held60), linalg.RowSpan(r.Coordinates, held60), 1e-9) {
+			t.Errorf("%s: the saved fit differs (error: %v)", method, err)
+		}
+		lacking := swapped
+		lacking.Columns = []string{"D", "C", "B", "other"}
+		if _, err := model.Apply(t.Context(), &lacking); err == nil || !strings.Contains(err.Error(), `"a"`) {
+			t.Errorf("%s: a missing column gave %v", method, err)
+		}
+	}
+}
+
+func TestMixedUnitsAreScaled(t *testing.T) {
+	s := sheet(t)
+	s.Readings.Apply(func(i, j int, v float64) float64 {
+		return []float64{v, 1e-4 * v, 1e3 * float64(i*i*7919%101), v}[j] // volts, kilovolts and loud noise
+	}, s.Readings)
+	if got := errorOf(t, s, &fit(t, s, "pca", nil).Embedding); got > 0.05 {
+		t.Errorf("the error is %g", got)
+	}
+	if fit(t, sheet(t), "pca", nil).Scale != None {
+		t.Error("columns in one unit were scaled")
+	}
+}
+
+func TestErrorIsHeldOutAndRelativeToTheSpread(t *testing.T) {
+	s := sheet(t)
+	e := &Embedding{Coordinates: linalg.Mul(s.Truth, mat.NewDense(2, 2, []float64{0, 3, -2, 1}))}
+	if got := errorOf(t, s, e); got > 1e-9 {
+		t.Errorf("an affine image of the truth has error %g", got)
+	}
+	// The truth moves by 0.5 once training is over, which no alignment may follow.
+	truth := linalg.RowSpan(s.Truth, held60)
+	linalg.AddToRows(truth, []float64{0.3, 0.4})
+	squares := 0.0
+	for i := range 60 {
+		for k := range 60 {
+			squares += linalg.SquaredDistance(truth.RawRowView(i), truth.RawRowView(k))
+		}
+	}
+	s.Truth.Set(3, 0, math.NaN())
+	if got, want := errorOf(t, s, e), 0.5/math.Sqrt(squares/(2*60*60)); math.Abs(got-want) > 1e-9 {
+		t.Errorf("the error is %g, not %g", got, want)
+	}
+}
+
+func TestLabelsSetTheUnits(t *testing.T) {
+	s := sheet(t)
+	r := fit(t, s, Warping, &Labels{Count: 12})
+	if got := errorOf(t, s, &r.Embedding); got > 0.1 || len(r.Labelled) != 12 || slices.Max(r.Labelled) >= 180 {
+		t.Errorf("labels at %v give the error %g", r.Labelled, got)
+	}
+	if r.Coordinates.Scale(2, r.Coordinates); errorOf(t, s, &r.Embedding) < 0.8 {
+		t.Error("coordinates in the truth's units were aligned before they were scored")
+	}
+	for method, limits := range map[string][2]float64{Mean: {0.99, 1.1}, KernelRidge: {0, 0.05}, "pca": {0, 0.02}, "isomap": {0, 0.05}} {
+		if score, err := judge(t, s).Baseline(t.Context(), method, r.Description); err != nil || score.Error < limits[0] || score.Error > limits[1] {
+			t.Errorf("%s scores %g (error: %v)", method, score.Error, err)
+		}
+	}
+}
+
+func TestReadLabels(t *testing.T) {
+	s := sheet(t)
+	s.Samples[0].Number, s.Samples[5].Number = 5, 0
+	read := func(text string) (*Labels, error) {
+		path := filepath.Join(t.TempDir(), "labels.csv")
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		return ReadLabels(path, s)
+	}
+	labels, err := read("Sample;episode;time;x;y;remark\n5;0;0,5;1,5;2;left\n9;0;0,9;;;\n7;0;0,7;3;4;by door 2\n5;0;0,5;1,5;2;again\n")
+	if err != nil || !slices.Equal(labels.Rows, []int{0, 7}) || !slices.Equal(labels.Names, []string{"x", "y"}) || !slices.Equal(labels.Values.RawMatrix().Data, []float64{1.5, 2, 3, 4}) {
+		t.Errorf("read %+v (error: %v)", labels, err)
+	}
+	for text, want := range map[string]string{
+		"frame,x\n1,2\n":          `no column "sample"`,
+		"sample,x\n240,2\n":       "from 0 to 239",
+		"sample,x\n1.5,2\n":       "no sample",
+		"sample,x\n1,2\n1,3\n":    "line 3: sample 1 already",
+		"sample,x,y\n1,2,3\n2,,3": `"x" is empty`,
+		"sample,episode\n1,0\n":   "no labels",
+		"sample,x\n1,2 cm\n":      "line 2",
+	} {
+		if _, err := read(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, not %q", text, err, want)
+		}
+	}
+}

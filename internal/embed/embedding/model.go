@@ -1,0 +1,173 @@
+package embedding
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/diffeolab/internal/embed/baselines"
+	"example.com/diffeolab/internal/embed/warping"
+	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/store/parquetfile"
+	"example.com/diffeolab/internal/store/series"
+)
+
+// A Model embeds series like the one that it was fitted to.
+type Model struct {
+	header modelHeader
+	scale  []float64
+	// One of these is set.
+	warping  *warping.Model
+	baseline *baseline
+}
+
+// A baseline is stored as its settings and training samples, from which it is
+// fitted again: its distances and kernel values would be far larger.
+type baseline struct {
+	reduction *linalg.PCA
+	training  training
+	fitted    *baselines.Model
+}
+
+type modelHeader struct {
+	series.Layout
+	Description
+	Warping  *warping.Header     `json:"warping,omitempty"`
+	Baseline *baselines.Settings `json:"baseline,omitempty"`
+}
+
+var modelFormat = parquetfile.Format[modelHeader]{Name: "fit", Version: 1}
+
+// Apply embeds every sample of a series. Columns are matched by name.
+func (m *Model) Apply(ctx context.Context, s *series.Series) (*Embedding, error) {
+	readings, err := m.inputs(s)
+	if err != nil {
+		return nil, err
+	}
+	readings = scaled(readings, m.scale)
+	e := &Embedding{Description: m.header.Description}
+	if m.warping != nil {
+		e.Coordinates, err = m.warping.Apply(warping.Series{Readings: readings, Episode: s.Stretches()})
+		return e, err
+	}
+	b := m.baseline
+	if b.fitted == nil {
+		if b.fitted, err = baselines.Fit(ctx, b.training.readings, b.training.stretches, *m.header.Baseline); err != nil {
+			return nil, err
+		}
+	}
+	e.Coordinates = b.fitted.Apply(project(b.reduction, readings), s.Stretches())
+	return e, nil
+}
+
+func (m *Model) inputs(s *series.Series) (*mat.Dense, error) {
+	want := m.header.Layout
+	switch {
+	case want.Channels != s.Channels:
+		kinds := []string{"a table", "grey frames", "", "colour frames"}
+		return nil, fmt.Errorf("the fit was made from %s, but this series is %s", kinds[want.Channels&3], kinds[s.Channels&3])
+	case want.Size != s.Size:
+		return nil, fmt.Errorf("the fit was made from frames of %v, not %v: give --size %v", want.Size, s.Size, want.Size)
+	case slices.Equal(want.Columns, s.Columns):
+		return s.Readings, nil
+	}
+	place := map[string]int{}
+	for j, name := range s.Columns {
+		place[usertable.Key(name)] = j
+	}
+	readings := mat.NewDense(len(s.Samples), len(want.Columns), nil)
+	for j, name := range want.Columns {
+		from, ok := place[usertable.Key(name)]
+		if !ok {
+			return nil, fmt.Errorf("the fit needs the column %q, which is not among this series' readings%s", name, usertable.Suggest(name, s.Columns))
+		}
+		readings.SetCol(j, mat.Col(nil, from, s.Readings))
+	}
+	return readings, nil
+}
+
+// Save stores the model as Parquet: a row for each row of its matrices.
+func (m *Model) Save(path string) error {
+	header := m.header
+	var rows []warping.Row
+	if m.warping != nil {
+		header.Warping = new(warping.Header)
+		*header.Warping, rows = m.warping.Encode()
+	} else {
+		b := m.baseline
+		stretches := make([]float64, len(b.training.stretches))
+		for i, number := range b.training.stretches {
+			stretches[i] = float64(number)
+		}
+		rows = append(warping.MatrixRows("samples", b.training.readings), warping.Row{Matrix: "episodes", Values: stretches})
+		if b.reduction != nil {
+			rows = append(append(rows, warping.Row{Matrix: "mean", Values: b.reduction.Mean}), warping.MatrixRows("axes", b.reduction.Axes)...)
+		}
+	}
+	if m.scale != nil {
+		rows = append(rows, warping.Row{Matrix: "scale", Values: m.scale})
+	}
+	return writeMatrices(path, modelFormat, header, rows)
+}
+
+// Load reads what Save wrote.
+func Load(path string) (*Model, error) {
+	header, rows, err := readMatrices(path, modelFormat)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{header: header}
+	if err := m.decode(rows); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return m, nil
+}
+
+var errSizes = errors.New("the sizes of its matrices do not agree")
+
+func (m *Model) decode(rows []warping.Row) (err error) {
+	vector := func(name string) []float64 {
+		if i := slices.IndexFunc(rows, func(r warping.Row) bool { return r.Matrix == name }); i >= 0 {
+			return rows[i].Values
+		}
+		return nil
+	}
+	width := m.header.Width()
+	if m.scale = vector("scale"); m.scale != nil && len(m.scale) != width {
+		return errSizes
+	}
+	if m.header.Warping != nil {
+		if m.warping, err = warping.Decode(*m.header.Warping, rows); err == nil && m.warping.Inputs() != width {
+			return errSizes
+		}
+		return err
+	} else if m.header.Baseline == nil || m.header.Baseline.Dim < 1 {
+		return errors.New("it names no method")
+	}
+	b := new(baseline)
+	if b.training.readings, err = warping.Matrix(rows, "samples"); err != nil {
+		return err
+	}
+	for _, number := range vector("episodes") {
+		b.training.stretches = append(b.training.stretches, int(number))
+	}
+	if mean := vector("mean"); mean != nil {
+		axes, err := warping.Matrix(rows, "axes")
+		if err != nil {
+			return err
+		} else if len(mean) != width || axes.RawMatrix().Rows != width {
+			return errSizes
+		}
+		width = axes.RawMatrix().Cols
+		b.reduction = &linalg.PCA{Mean: mean, Axes: axes, Variance: make([]float64, width)}
+	}
+	if n, cols := b.training.readings.Dims(); n != len(b.training.stretches) || cols != width {
+		return errSizes
+	}
+	m.baseline = b
+	return nil
+}

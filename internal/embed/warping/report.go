@@ -1,0 +1,88 @@
+package warping
+
+import (
+	"fmt"
+	"math"
+
+	"example.com/diffeolab/internal/embed/warping/prior"
+	"example.com/diffeolab/internal/numeric/linalg"
+)
+
+// Report says what a fit chose and how well it solved its problem.
+type Report struct {
+	Samples int
+	Dim     int // of the embedding
+	Solver  Solver
+	// Likelihood is the penalised log-likelihood per sample. No map over the same
+	// basis exceeds Bound; Gap is their difference. A small gap certifies the
+	// optimisation, not the accuracy.
+	Likelihood, Bound, Gap float64
+	// KKT is at least 1, and is 1 exactly when the solver's relaxation is solved.
+	// For the spectral solver it is the slides' test of S = Omega^-1.
+	KKT float64
+	// Confusion is near 0 when samples that are neighbours in the embedding have
+	// like readings, and near 1 when the embedding says nothing about the readings.
+	Confusion float64
+
+	Setting
+	Functions int // size of the basis
+	// Noise is the share of the readings' variance that neighbours in time do not predict.
+	Noise float64
+	// Loop is set when the samples close a loop and got one more dimension.
+	Loop bool
+	// Candidates lists the settings that automatic selection compared.
+	Candidates []Candidate
+	// Notes are sentences for the user; Warnings are those that cast doubt on the result.
+	Notes, Warnings []string
+}
+
+// Candidate is one setting that automatic selection tried, roughly solved.
+type Candidate struct {
+	Setting
+	Gap, Confusion float64
+	Chosen         bool
+}
+
+func (s *search) report(outcome proof) Report {
+	t := s.best
+	n, _ := s.points.Dims()
+	determinants := float64(t.problem.Samples())
+	normaliser := (t.filter.LogScale - float64(t.filter.Innovations)*math.Log(2*math.Pi)/2) * float64(s.Dim/t.filter.Outputs()) / float64(n)
+	r := Report{
+		Samples: n, Dim: t.w.RawMatrix().Cols, Solver: s.solver(),
+		Likelihood: normaliser - outcome.value/determinants,
+		Bound:      normaliser - outcome.bound/determinants,
+		KKT:        outcome.kkt,
+		Confusion:  s.judge.confusion(linalg.Mul(t.space.judged, t.w)),
+		Setting:    t.Setting, Functions: t.space.basis.size(), Noise: s.noise, Loop: s.loop, Candidates: s.tried,
+	}
+	r.Gap, r.Neighbours = r.Bound-r.Likelihood, t.patches.neighbours
+	for i, c := range r.Candidates {
+		r.Candidates[i].Chosen = c.Setting == t.Setting
+	}
+	s.explain(&r)
+	return r
+}
+
+func (s *search) explain(r *Report) {
+	note := func(format string, args ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, args...)) }
+	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
+	if r.Loop {
+		note("The samples close a loop, which no chart of dimension %d covers, so they are embedded in %d dimensions.", s.Dim, r.Dim)
+	}
+	if s.mended > 0 {
+		note("Samples that jump far away and straight back were taken for glitches, and replaced by their neighbours' median: %d. smoothing = 0 prevents that.", s.mended)
+	}
+	if s.Smoothing == nil && r.Smoothing > 0 {
+		note("Noise is about %.2g%% of the readings' variance, so they are blurred in time over %.3g samples; smoothing = 0 prevents that.", 100*r.Noise, r.Smoothing)
+	}
+	if s.Ridge == 0 && r.Ridge == s.stiff().Ridge {
+		note("The series is too noisy or too short to show a curved manifold of dimension %d, so the map is kept nearly linear.", s.Dim)
+	}
+	if r.Noise > unordered && s.Prior.Kind != prior.Independent && s.Prior.Kind != prior.System {
+		warn("Each sample is unrelated to the next, so the prior on motion has nothing to go by. Are the rows in time order?")
+	}
+	if r.Confusion > 0.3 {
+		warn("Samples with unlike readings lie together in the embedding (confusion %.2f). The series may need more than %d coordinates or more than one chart.", r.Confusion, r.Dim)
+	}
+}

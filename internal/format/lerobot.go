@@ -1,0 +1,211 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/usertable"
+)
+
+// leRobotFormat is a LeRobot data set. Version 2 has a table and a video per
+// episode; version 3 packs episodes into shared files, which meta/episodes indexes.
+var leRobotFormat = format{
+	name:    "LeRobot data set",
+	matches: func(path string, _ fs.FileInfo) bool { return exists(filepath.Join(path, "meta", "info.json")) },
+	open:    openLeRobot,
+}
+
+// leRobot is a data set's meta/info.json.
+type leRobot struct {
+	root      string
+	Version   string  `json:"codebase_version"`
+	Rate      float64 `json:"fps"`
+	Episodes  int     `json:"total_episodes"`
+	ChunkSize int     `json:"chunks_size"`
+	VideoPath string  `json:"video_path"`
+	Features  map[string]struct {
+		Type  string          `json:"dtype"`
+		Names json.RawMessage `json:"names"`
+	} `json:"features"`
+}
+
+// leRobotEpisode is a run of rows in a data file.
+type leRobotEpisode struct {
+	index      int
+	table      *usertable.Table
+	first, end int
+	seconds    []float64 // of each row, from the episode's start
+	clips      map[string]clip
+}
+
+func openLeRobot(_ context.Context, path string, _ Options) (recording.Recording, error) {
+	set, infoPath := &leRobot{root: path}, filepath.Join(path, "meta", "info.json")
+	if err := readJSON(infoPath, set); err != nil {
+		return nil, err
+	}
+	if !strings.HasPrefix(set.Version, "v2") && !strings.HasPrefix(set.Version, "v3") {
+		return nil, fmt.Errorf("%s: the data set has version %q, and diffeolab reads v2 and v3", infoPath, set.Version)
+	}
+	if !(set.Rate > 0) {
+		return nil, fmt.Errorf("%s: fps must be positive", infoPath)
+	}
+	episodes, err := set.readEpisodes()
+	if err != nil {
+		return nil, err
+	}
+	episodes, cameras, err := set.findCameras(episodes)
+	if err != nil {
+		return nil, err
+	}
+	if len(episodes) == 0 {
+		return nil, fmt.Errorf("%s has no episode with both its data and its images: download some (with Git, run \"git lfs pull\")", path)
+	}
+	l := &listed{}
+	if len(episodes) < set.Episodes {
+		l.notef("%d of the data set's %d episodes are present.", len(episodes), set.Episodes)
+	}
+	var rows recording.Samples
+	for _, e := range episodes {
+		for _, seconds := range e.seconds {
+			rows.Times = append(rows.Times, time.Duration(math.Round(seconds*1e9)))
+			rows.Episodes = append(rows.Episodes, e.index)
+		}
+	}
+	rows.Count = len(rows.Times)
+	for _, camera := range cameras {
+		l.addRows(set.camera(camera, episodes), rows)
+	}
+	l.addRows(set.fields(episodes), rows)
+	return l, nil
+}
+
+// readTables reads the Parquet files below a folder, passing over those that were not downloaded.
+func readTables(folder string) ([]*usertable.Table, error) {
+	var tables []*usertable.Table
+	for _, path := range filesIn(folder, func(string) bool { return true }) {
+		for _, path := range append(filesIn(path, isTableName), path) {
+			if filepath.Ext(path) != ".parquet" || !isDownloaded(path) {
+				continue
+			}
+			table, err := usertable.Read(path, usertable.Options{})
+			if err != nil {
+				return nil, err
+			}
+			tables = append(tables, table)
+		}
+	}
+	return tables, nil
+}
+
+// numbersOf returns a column that must be there, with no gaps.
+func numbersOf(table *usertable.Table, name string) ([]float64, error) {
+	column := table.Find(name)
+	if column == nil {
+		return nil, fmt.Errorf("%s has no column %q", table.Path, name)
+	}
+	numbers, err := column.Numbers()
+	if row := slices.IndexFunc(numbers, math.IsNaN); row >= 0 {
+		return nil, fmt.Errorf("%s: %s is missing", table.Where(row), name)
+	}
+	return numbers, err
+}
+
+func (set *leRobot) readEpisodes() ([]leRobotEpisode, error) {
+	tables, err := readTables(filepath.Join(set.root, "data"))
+	if err != nil {
+		return nil, err
+	}
+	var episodes []leRobotEpisode
+	for _, table := range tables {
+		indices, err := numbersOf(table, "episode_index")
+		if err != nil {
+			return nil, err
+		}
+		seconds, err := numbersOf(table, "timestamp")
+		if err != nil {
+			return nil, err
+		}
+		for first, end := 0, 0; first < len(indices); first = end {
+			for end < len(indices) && indices[end] == indices[first] {
+				end++
+			}
+			episodes = append(episodes, leRobotEpisode{int(indices[first]), table, first, end, seconds[first:end], map[string]clip{}})
+		}
+	}
+	slices.SortStableFunc(episodes, func(a, b leRobotEpisode) int { return cmp.Compare(a.index, b.index) })
+	return episodes, nil
+}
+
+// fields makes a stream of the data files' columns.
+func (set *leRobot) fields(episodes []leRobotEpisode) source {
+	var fields []recording.Field
+	for _, c := range episodes[0].table.Columns {
+		feature, entry, _ := strings.Cut(c.Name, "[")
+		if c.Binary || set.Features[strings.TrimSuffix(feature, ".path")].Type == "image" {
+			continue
+		}
+		field := recording.Field{Path: c.Name, Text: set.Features[feature].Type == "string"}
+		var position int
+		if _, err := fmt.Sscanf(entry, "%d]", &position); err == nil {
+			if names := flatNames(set.Features[feature].Names); position < len(names) {
+				field.Alias = feature + "." + names[position]
+			}
+		}
+		isAction := feature == "action" || feature == "actions"
+		_, hasAction := set.Features["action"]
+		switch {
+		case field.Text:
+		case isAction || !hasAction && strings.HasPrefix(feature, "action."):
+			field.Role = recording.Command
+		case feature == "observation.state" || feature == "state" || strings.HasPrefix(feature, "observation.state."):
+			field.Role = recording.State
+		}
+		fields = append(fields, field)
+	}
+	column := func(i int) (recording.Column, error) {
+		var all recording.Column
+		for _, e := range episodes {
+			c := e.table.Find(fields[i].Path)
+			if c == nil {
+				return all, fmt.Errorf("%s has no column %q", e.table.Path, fields[i].Path)
+			}
+			if fields[i].Text {
+				all.Text = append(all.Text, c.Text()[e.first:e.end]...)
+				continue
+			}
+			numbers, err := c.Numbers()
+			if err != nil {
+				return all, err
+			}
+			all.Numbers = append(all.Numbers, numbers[e.first:e.end]...)
+		}
+		return all, nil
+	}
+	return source{Stream: recording.Stream{Name: "data", Type: "table", Fields: fields}, column: column}
+}
+
+// flatNames reads a feature's names, which come as a list, a list in a list, or {"motors": list}.
+func flatNames(raw json.RawMessage) []string {
+	var flat []string
+	var nested [][]string
+	var keyed map[string][]string
+	switch {
+	case json.Unmarshal(raw, &flat) == nil:
+		return flat
+	case json.Unmarshal(raw, &nested) == nil:
+		return slices.Concat(nested...)
+	case json.Unmarshal(raw, &keyed) == nil && len(keyed) == 1:
+		return slices.Collect(maps.Values(keyed))[0]
+	}
+	return nil
+}

@@ -1,0 +1,226 @@
+// Package framestream turns a recording's image stream into frames of one size and
+// 8 bits, decoding on all cores in constant memory.
+package framestream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/robotlog"
+)
+
+// mostPixels is the largest frame that is kept as it is unless a size is given.
+// Exhaustive search grows with the square of it.
+const mostPixels = 320 * 240
+
+// Footage is an image stream with the shape that its frames are given.
+type Footage struct {
+	// Header has the frames' size, channels and sensor, and nothing about commands.
+	robotlog.Header
+	// Recorded is the size of the stream's own frames.
+	Recorded frame.Size
+	// Scaled says that readings of more than 8 bits are scaled by the sensor's range.
+	Scaled bool
+
+	recording recording.Recording
+	stream    recording.Stream
+	first     string // where the frame that set the size is
+	spool     *spool
+}
+
+// Open looks at a stream's first frame. The size may be zero, to have one chosen.
+func Open(ctx context.Context, r recording.Recording, stream recording.Stream, size frame.Size) (*Footage, error) {
+	f := &Footage{recording: r, stream: stream}
+	picture, where, err := First(ctx, r, stream.Name)
+	if err != nil {
+		return nil, err
+	}
+	images := stream.Images
+	f.first, f.Recorded, f.Scaled = where, picture.Size, picture.Readings != nil
+	f.Header = robotlog.Header{
+		Size: size, Channels: picture.Channels, Sensor: images.Sensor,
+		WrapX: images.WrapX, Masked: images.Masked || images.Sensor.Kind == robotlog.Depth,
+	}
+	switch {
+	case !size.IsZero():
+	case images.Draw != nil:
+		f.Size = images.DrawSize
+	default:
+		f.Size = WorkingSize(f.Recorded)
+	}
+	if f.Scaled {
+		f.Channels = 1
+	}
+	return f, nil
+}
+
+// First decodes a stream's first frame, and says where it is.
+func First(ctx context.Context, r recording.Recording, stream string) (picture recording.Picture, where string, err error) {
+	err = r.Frames(ctx, stream, []int{0}, func(found recording.Frame) (err error) {
+		where = found.Where
+		picture, err = decode(source{Frame: found})
+		return err
+	})
+	if err == nil && where == "" && picture.IsZero() {
+		err = fmt.Errorf("the stream %q has no frames", stream)
+	}
+	return picture, where, err
+}
+
+// WorkingSize shrinks a large frame by the least whole factor that makes it quick to learn from.
+func WorkingSize(recorded frame.Size) frame.Size {
+	for factor := 1; ; factor++ {
+		size := frame.Size{Width: max(1, (recorded.Width+factor/2)/factor), Height: max(1, (recorded.Height+factor/2)/factor)}
+		if size.Pixels() <= mostPixels {
+			return size
+		}
+	}
+}
+
+// ChooseRange sets the sensor's range from a sample of the given messages. All
+// but the most extreme of their readings fit in it.
+func (f *Footage) ChooseRange(ctx context.Context, messages []int) error {
+	const frames, perFrame = 48, 4000
+	var wanted []int
+	for i := 0; i < len(messages); i += len(messages)/frames + 1 {
+		wanted = append(wanted, messages[i])
+	}
+	var valid []float32
+	err := inOrder(ctx, f.found(wanted), decode, func(_ int, p recording.Picture) error {
+		for i := 0; i < len(p.Readings); i += (len(p.Readings) / perFrame) | 1 {
+			if v := p.Readings[i]; v >= 0 && v < math.MaxFloat32 {
+				valid = append(valid, v)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if len(valid) == 0 {
+		return fmt.Errorf("%s: the training frames of %q have no valid reading", f.first, f.stream.Name)
+	}
+	slices.Sort(valid)
+	tail := len(valid) / 1000
+	if f.Sensor.Kind == robotlog.Scan {
+		tail = len(valid) / 100 // each row of the image costs time, and the longest beams are few
+	}
+	// Millimetres make the range short to print and exact to type.
+	f.Sensor.Far = math.Ceil(float64(valid[len(valid)-1-tail]*1000)) / 1000
+	if f.Sensor.Kind != robotlog.Camera {
+		f.Sensor.Near = math.Floor(float64(valid[tail]*1000)) / 1000
+	}
+	if f.Sensor.Far <= f.Sensor.Near {
+		f.Sensor.Far = f.Sensor.Near + 1
+	}
+	return nil
+}
+
+// decode turns a decoder's panic on a damaged image into an error, and names the place in both.
+func decode(found source) (picture recording.Picture, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("the image cannot be read: %v", r)
+		}
+		if err != nil {
+			err = fmt.Errorf("%s: %w", found.Where, err)
+		}
+	}()
+	return found.Decode()
+}
+
+// shape decodes a frame and gives it the footage's size and channels.
+func (f *Footage) shape(found source) (frame.Image, error) {
+	picture, err := decode(found)
+	switch {
+	case err != nil || found.shaped:
+		return picture.Image, err
+	case f.stream.Images.Draw != nil:
+		return f.stream.Images.Draw(picture, f.Sensor, f.Size), nil
+	case picture.Size != f.Recorded:
+		return frame.Image{}, fmt.Errorf("%s: the frame is %v, but the first (%s) is %v: all must have one size", found.Where, picture.Size, f.first, f.Recorded)
+	case f.Scaled != (picture.Readings != nil):
+		return frame.Image{}, fmt.Errorf("%s: the frame has another bit depth than the first (%s)", found.Where, f.first)
+	case f.Scaled:
+		picture.Image = f.scale(picture)
+	}
+	if f.Masked {
+		return resizeMasked(picture.WithChannels(f.Channels), f.Size), nil
+	}
+	return picture.WithChannels(f.Channels).Resize(f.Size), nil
+}
+
+// scale maps the sensor's range onto 0 to 255, or 1 to 255 where 0 means no reading.
+func (f *Footage) scale(p recording.Picture) frame.Image {
+	im, lowest := frame.New(p.Size, 1), float32(0)
+	if f.Masked {
+		lowest = 1
+	}
+	near, gain := float32(f.Sensor.Near), (255-lowest)/float32(f.Sensor.Far-f.Sensor.Near)
+	for i, v := range p.Readings {
+		if v >= 0 && v < math.MaxFloat32 {
+			im.Pix[i] = uint8(min(255, max(lowest, lowest+(v-near)*gain+0.5)))
+		}
+	}
+	return im
+}
+
+// resizeMasked averages valid readings only, and leaves 0 where they are the minority.
+func resizeMasked(im frame.Image, size frame.Size) frame.Image {
+	if size == im.Size {
+		return im
+	}
+	mask := frame.New(im.Size, im.Channels)
+	for i, v := range im.Pix {
+		if v != 0 {
+			mask.Pix[i] = 255
+		}
+	}
+	out := im.Resize(size)
+	for i, weight := range mask.Resize(size).Pix {
+		if w := int(weight); w < 128 {
+			out.Pix[i] = 0
+		} else {
+			out.Pix[i] = uint8(min(255, max(1, (255*int(out.Pix[i])+w/2)/w)))
+		}
+	}
+	return out
+}
+
+// found yields the wanted messages: from the spool where it has them, and else from the recording.
+func (f *Footage) found(wanted []int) producer {
+	spooled := f.spool.sources(wanted)
+	isSpooled := func(message int) bool { return spooled[message].shaped }
+	return func(ctx context.Context, yield func(source) error) error {
+		next := 0
+		yieldSpooled := func() error {
+			for ; next < len(wanted) && isSpooled(wanted[next]); next++ {
+				if err := yield(spooled[wanted[next]]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		err := yieldSpooled()
+		if rest := slices.DeleteFunc(slices.Clone(wanted), isSpooled); err == nil && len(rest) > 0 {
+			err = f.recording.Frames(ctx, f.stream.Name, rest, func(found recording.Frame) error {
+				if next++; next > len(wanted) {
+					return errors.New("the recording yields more frames than were asked for")
+				}
+				if err := yield(source{Frame: found}); err != nil {
+					return err
+				}
+				return yieldSpooled()
+			})
+		}
+		if err == nil && next < len(wanted) {
+			err = fmt.Errorf("the stream %q ends before its frame %d", f.stream.Name, wanted[next])
+		}
+		return err
+	}
+}

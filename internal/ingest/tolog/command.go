@@ -1,0 +1,226 @@
+package tolog
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/ingest/binning"
+	"example.com/diffeolab/internal/ingest/pairing"
+)
+
+// command is a recording's commands, on the timeline of its frames.
+type command struct {
+	pairing.Messages
+	fields []field
+	// names spells the values of Named messages.
+	names   []string
+	meaning recording.Meaning
+	// levels are the few values that a numeric command takes, if it is discrete.
+	levels [][]float64
+	// stated commands are taken as they are: no lag, interval or binning is looked for.
+	stated bool
+}
+
+// mostLevels is the largest number of values for which a command of one number counts as discrete.
+const mostLevels = 16
+
+// readCommand gathers the command's fields into messages.
+func (p *planner) readCommand(readings []reading) error {
+	if len(readings) > MaxValues {
+		return p.errorf("a command of %d values is past the limit of %d: choose some with --command", len(readings), MaxValues)
+	}
+	c, t := &p.command, p.timeline
+	c.meaning = readings[0].Meaning
+	if !isAuto(p.options.Meaning) {
+		c.meaning = recording.Meaning(slices.Index(meaningNames, p.options.Meaning))
+	}
+	for _, r := range readings {
+		c.fields = append(c.fields, r.field)
+	}
+	readings, err := p.mergeStreams(readings)
+	if err != nil {
+		return err
+	}
+	c.Times = readings[0].samples.Times
+	if c.Named = slices.ContainsFunc(c.fields, func(f field) bool { return f.Text }); c.Named {
+		if len(p.options.Bins) > 0 || p.options.Clusters > 0 || c.meaning > recording.Rate && !isAuto(p.options.Meaning) {
+			return p.errorf("%q holds names, and bins, clusters and meaning apply to numbers: choose a numeric field with --command", c.fields[0].Path)
+		}
+		c.meaning = recording.Rate
+		if c.Rows, c.names = nameRows(readings); len(c.names) > MaxCommands {
+			return p.errorf("%q holds %d different commands, past the limit of %d: %s", c.fields[0].Path, len(c.names), MaxCommands, usertable.List(c.names))
+		}
+	} else {
+		c.Rows = numberRows(readings)
+	}
+	c.Messages = c.OnTimeline(t)
+	train := c.Training(t).Rows
+	if !slices.ContainsFunc(train, func(row []float64) bool { return row != nil }) {
+		return p.noCommands()
+	}
+	if c.Named {
+		c.stated = c.Times == nil && c.fields[0].Exact || c.Times != nil && c.IsPerFrame(t)
+		return nil
+	}
+	p.dropConstants()
+	if len(p.options.Bins) == 0 {
+		c.levels = binning.Distinct(c.Training(t).Rows, p.mostLevels())
+	}
+	// Whole numbers in a column that holds what the robot did are names: 1, 2, 3.
+	if c.stated = c.Times == nil && c.fields[0].Exact && c.levels != nil && c.meaning <= recording.Rate; c.stated {
+		c.meaning = recording.Rate
+	}
+	return nil
+}
+
+func (p *planner) mostLevels() int {
+	if p.options.Clusters > 0 {
+		return p.options.Clusters
+	}
+	return mostLevels * min(2, len(p.command.fields))
+}
+
+func (p *planner) noCommands() error {
+	c, t := &p.command, p.timeline
+	if len(c.Times) > 0 && c.Times[0] > t.Times[t.Train-1] {
+		return p.errorf("the commands of %q start %v after the first frame, when the training frames have ended: are they on one clock?",
+			c.fields[0].Path, c.Times[0]-t.Times[0])
+	}
+	return p.errorf("%q holds no command for the training frames", c.fields[0].Path)
+}
+
+// mergeStreams puts fields from several streams on one clock: at each message of any, the latest value of all.
+func (p *planner) mergeStreams(readings []reading) ([]reading, error) {
+	if !slices.ContainsFunc(readings, func(r reading) bool { return r.stream.Name != readings[0].stream.Name }) {
+		return readings, nil
+	}
+	var merged recording.Samples
+	for _, r := range readings {
+		if r.samples.Times == nil || r.Text || r.Meaning == recording.Change {
+			return nil, p.errorf("%q cannot be joined with fields of another stream into one command", r.Path)
+		}
+		merged.Times = append(merged.Times, r.samples.Times...)
+	}
+	slices.Sort(merged.Times)
+	merged.Times = slices.Compact(merged.Times)
+	merged.Count = len(merged.Times)
+	readings = slices.Clone(readings)
+	for i, r := range readings {
+		held := slices.Repeat([]float64{math.NaN()}, merged.Count)
+		for j, at := range r.samples.Times {
+			k, _ := slices.BinarySearch(merged.Times, at)
+			held[k] = r.column.Numbers[j]
+		}
+		for k := 1; k < len(held); k++ {
+			if math.IsNaN(held[k]) {
+				held[k] = held[k-1]
+			}
+		}
+		readings[i].column.Numbers, readings[i].samples = held, merged
+	}
+	return readings, nil
+}
+
+// nameRows numbers each message's name, which joins the text of all the fields, in natural order.
+func nameRows(readings []reading) ([][]float64, []string) {
+	texts := make([]string, readings[0].samples.Count)
+	for i := range texts {
+		var words []string
+		for _, r := range readings {
+			if r.Text && r.column.Text[i] != "" {
+				words = append(words, r.column.Text[i])
+			} else if !r.Text && !math.IsNaN(r.column.Numbers[i]) {
+				words = append(words, binning.Number(r.column.Numbers[i]))
+			}
+		}
+		texts[i] = strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD")
+	}
+	letters := map[string][]float64{}
+	var names []string
+	for _, text := range texts {
+		if letters[text] == nil && text != "" {
+			letters[text], names = []float64{0}, append(names, text)
+		}
+	}
+	slices.SortFunc(names, usertable.CompareNatural)
+	for i, name := range names {
+		letters[name][0] = float64(i)
+	}
+	rows := make([][]float64, len(texts))
+	for i, text := range texts {
+		rows[i] = letters[text]
+	}
+	return rows, names
+}
+
+// numberRows gathers each message's values. One that lacks any has none.
+func numberRows(readings []reading) [][]float64 {
+	rows := make([][]float64, readings[0].samples.Count)
+	for i := range rows {
+		row := make([]float64, len(readings))
+		for d, r := range readings {
+			row[d] = r.column.Numbers[i]
+		}
+		// Squares of anything larger would overflow.
+		if !slices.ContainsFunc(row, func(v float64) bool { return !(math.Abs(v) < 1e100) }) {
+			rows[i] = row
+		}
+	}
+	return rows
+}
+
+// dropConstants leaves out the values that never vary in training, as four of a
+// Twist's six seldom do, unless the user asked for them one by one.
+func (p *planner) dropConstants() {
+	c := &p.command
+	if len(p.options.Command) == len(c.fields) {
+		return
+	}
+	train := slices.DeleteFunc(slices.Clone(c.Training(p.timeline).Rows), func(row []float64) bool { return row == nil })
+	var varying []int
+	for d := range c.fields {
+		if slices.ContainsFunc(train, func(row []float64) bool { return row[d] != train[0][d] }) {
+			varying = append(varying, d)
+		}
+	}
+	if len(varying) > 0 {
+		c.keep(varying)
+	}
+}
+
+// keep narrows the command to some of its values.
+func (c *command) keep(dimensions []int) {
+	if len(dimensions) == len(c.fields) {
+		return
+	}
+	c.fields = pick(c.fields, dimensions)
+	c.Rows = pickEach(c.Rows, dimensions)
+}
+
+func pick[T any](from []T, positions []int) []T {
+	out := make([]T, len(positions))
+	for i, position := range positions {
+		out[i] = from[position]
+	}
+	return out
+}
+
+func pickEach(rows [][]float64, dimensions []int) [][]float64 {
+	out := make([][]float64, len(rows))
+	for i, row := range rows {
+		if row != nil {
+			out[i] = pick(row, dimensions)
+		}
+	}
+	return out
+}
+
+// signal is the command of each step under a meaning.
+func (p *planner) signal(meaning recording.Meaning) pairing.Signal {
+	s := p.command.Signal(p.timeline, meaning)
+	s.Discrete = s.Discrete || p.command.levels != nil
+	return s
+}

@@ -1,0 +1,269 @@
+package tolog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/ingest/binning"
+	"example.com/diffeolab/internal/ingest/framestream"
+	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/store/robotlog"
+)
+
+// planner holds what is known while a recording's conversion is planned.
+type planner struct {
+	*Conversion
+	camera   recording.Stream
+	timeline *pairing.Timeline
+	command  command
+	// state has a column per state field, with a value per frame of the timeline.
+	state [][]float64
+	// study is nil until the motion has been measured.
+	study *study
+}
+
+// reading is the content of one field, with the times of its stream.
+type reading struct {
+	field
+	column  recording.Column
+	samples recording.Samples
+}
+
+func (c *Conversion) planRecording(ctx context.Context) (err error) {
+	p := &planner{Conversion: c}
+	if p.camera, err = c.chooseCamera(); err != nil {
+		return err
+	}
+	var command, values []field
+	if c.options.Pairing != Unpaired {
+		if command, err = c.chooseCommand(p.camera); err != nil {
+			return err
+		}
+		values = c.fields(func(f field) bool {
+			return f.Role == recording.Value && command[0].Text && f.stream.Name == command[0].stream.Name
+		})
+	}
+	state, err := c.chooseState(p.camera, command)
+	if err != nil {
+		return err
+	}
+	frames, readings, err := p.read(ctx, slices.Concat(command, values, state))
+	if err != nil {
+		return err
+	}
+	if err := p.layOut(frames, readings[:len(command)]); err != nil {
+		return err
+	}
+	if err := p.openFootage(ctx); err != nil {
+		return err
+	}
+	p.keepState(readings[len(command)+len(values):])
+	if c.options.Pairing == Unpaired {
+		p.makeSteps(nil, nil, true)
+		return nil
+	}
+	if err := p.readCommand(readings[:len(command)]); err != nil {
+		return err
+	}
+	pairs, keepAll, err := p.pair(ctx)
+	if err != nil {
+		return err
+	}
+	letters, err := p.spell(pairs)
+	if err != nil {
+		return err
+	}
+	p.attachValues(pairs, readings[len(command):][:len(values)])
+	c.Header.Interval = pairing.Usual(p.timeline, pairs)
+	p.makeSteps(pairs, letters, keepAll)
+	return nil
+}
+
+// read makes one pass over the recording for the camera's times and all the fields.
+// The readings of fields that are aligned with the camera have no times.
+func (p *planner) read(ctx context.Context, fields []field) (recording.Samples, []reading, error) {
+	requests := []recording.Request{{Stream: p.camera.Name}}
+	requestOf := func(f field) int {
+		return slices.IndexFunc(requests, func(r recording.Request) bool { return r.Stream == f.stream.Name })
+	}
+	columns := make([]int, len(fields))
+	for i, f := range fields {
+		if requestOf(f) < 0 {
+			requests = append(requests, recording.Request{Stream: f.stream.Name})
+		}
+		r := &requests[requestOf(f)]
+		columns[i], r.Fields = len(r.Fields), append(r.Fields, f.Path)
+	}
+	samples, err := p.recording.Read(ctx, requests...)
+	if err != nil {
+		return recording.Samples{}, nil, err
+	}
+	if samples[0].Count == 0 {
+		return samples[0], nil, p.errorf("the log is empty: %q has no frames", p.camera.Name)
+	}
+	readings := make([]reading, len(fields))
+	for i, f := range fields {
+		s := samples[requestOf(f)]
+		if isAligned(f.stream, p.camera) {
+			s.Times = nil
+		} else if s.Times == nil || samples[0].Times == nil {
+			return samples[0], nil, p.errorf("%q cannot be matched to the frames of %q, for want of times", f.Path, p.camera.Name)
+		}
+		readings[i] = reading{f, s.Columns[columns[i]], s}
+	}
+	return samples[0], readings, nil
+}
+
+// layOut puts the frames on a timeline.
+func (p *planner) layOut(frames recording.Samples, command []reading) (err error) {
+	clock := pairing.Aligned
+	timed := slices.IndexFunc(command, func(r reading) bool { return r.samples.Times != nil })
+	switch {
+	case timed >= 0:
+		clock = pairing.Timed
+		if table := command[timed].samples; table.Episodes != nil && frames.Episodes == nil {
+			frames.Episodes = pairing.Hold(table, frames.Times)
+		}
+	case p.camera.Images.Paired:
+		clock = pairing.Paired
+	case len(command) == 0 || command[0].Exact && command[0].Text:
+		clock = pairing.Stated
+	}
+	if p.timeline, err = pairing.NewTimeline(frames, clock, p.options.Holdout, p.options.Validation); err != nil {
+		return p.errorf("%q: %w", p.camera.Name, err)
+	}
+	if n := p.timeline.Disordered; n > 0 {
+		p.warnf("%s out of order in time, and left out.", english.Plural(n, "frame is", "frames are"))
+	}
+	if n := p.timeline.Gaps; n > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("The frames' times have %s, which no pair crosses.", english.Plural(n, "gap", "")))
+	}
+	if p.timeline.Train == 0 || p.timeline.Train == 1 && len(command) > 0 {
+		return p.errorf("%s too few to learn from and test on", english.Plural(p.timeline.Len(), "frame is", "frames are"))
+	}
+	return nil
+}
+
+// openFootage settles the frames' size and, for readings of more than 8 bits, their range.
+func (p *planner) openFootage(ctx context.Context) (err error) {
+	if p.footage, err = framestream.Open(ctx, p.recording, p.camera, p.options.Size); err != nil {
+		return err
+	}
+	f := p.footage
+	switch {
+	case !p.options.Size.IsZero():
+	case p.camera.Images.Draw != nil:
+		p.chose("size", f.Size.String(), "Scans are drawn as %d directions by %d distances", f.Size.Width, f.Size.Height)
+	case f.Size != f.Recorded:
+		p.chose("size", f.Size.String(), "Frames shrink from %v to %v", f.Recorded, f.Size)
+	}
+	switch given := p.options.Range; {
+	case len(given) > 0 && !f.Scaled:
+		return p.errorf("a range applies to depth images, scans and 16-bit cameras, and %q has 8 bits", p.camera.Name)
+	case len(given) > 0:
+		f.Sensor.Near, f.Sensor.Far = given[0], given[1]
+	case f.Scaled && f.Sensor.Far == 0:
+		if err := f.ChooseRange(ctx, p.timeline.Messages[:p.timeline.Train]); err != nil {
+			return err
+		}
+		near, far, unit := binning.Number(f.Sensor.Near), binning.Number(f.Sensor.Far), "m"
+		if f.Sensor.Kind == robotlog.Camera {
+			unit = "counts"
+		}
+		p.chose("range", near+","+far, "Readings are scaled from %s to %s %s", near, far, unit)
+	}
+	p.Header = f.Header
+	p.Header.Shares = &robotlog.Shares{Holdout: p.options.Holdout, Validation: p.options.Validation}
+	return nil
+}
+
+func (p *planner) keepState(readings []reading) {
+	var fields []field
+	for _, r := range readings {
+		fields = append(fields, r.field)
+		p.state = append(p.state, pairing.StateAt(p.timeline, r.samples.Times, r.column.Numbers))
+	}
+	if p.Header.StateNames = names(fields); len(fields) > 0 && len(p.options.State) == 0 && p.options.Pairing != Unpaired {
+		p.chose("state", p.abbreviate(fields), "The state has %s", english.Plural(len(fields), "value", ""))
+	}
+}
+
+// attachValues gives each pair its continuous command. A named one has only those that its own row holds.
+func (p *planner) attachValues(pairs []pairing.Pair, readings []reading) {
+	if !p.command.Named {
+		p.Header.ValueNames = names(p.command.fields)
+		return
+	}
+	for _, r := range readings {
+		p.Header.ValueNames = append(p.Header.ValueNames, r.name())
+	}
+	for i, pair := range pairs {
+		pairs[i].Values = nil
+		row := p.timeline.Messages[min(max(0, pair.From-p.Header.Lag), p.timeline.Len()-1)]
+		for _, r := range readings {
+			pairs[i].Values = append(pairs[i].Values, r.column.Numbers[row])
+		}
+	}
+}
+
+// makeSteps lists the frames of the log: those of the pairs, or all.
+func (p *planner) makeSteps(pairs []pairing.Pair, letters []string, keepAll bool) {
+	t, paired := p.timeline, -1
+	for k := range t.Len() {
+		step := robotlog.Step{Episode: t.Episodes[k], Time: t.Seconds(k), Split: t.Splits[k]}
+		wanted := keepAll || k == paired
+		if len(pairs) > 0 && pairs[0].From == k {
+			step.Command, step.Values, paired, wanted = letters[0], pairs[0].Values, pairs[0].To, true
+			pairs, letters = pairs[1:], letters[1:]
+		}
+		if !wanted {
+			continue
+		}
+		for _, column := range p.state {
+			step.State = append(step.State, column[k])
+		}
+		p.Steps, p.messages = append(p.Steps, step), append(p.messages, t.Messages[k])
+	}
+}
+
+// LeastPairs is the fewest training pairs that a command may have. With fewer,
+// nearly every pixel finds a false match.
+const LeastPairs = 3
+
+// checkAlphabet applies the setting ignore, lists the commands that are used, and refuses those that are too rare.
+func (c *Conversion) checkAlphabet() error {
+	for _, name := range c.options.Ignore {
+		if !slices.Contains(c.Header.Commands, name) {
+			return c.errorf("there is no command %q to ignore%s", name, usertable.Suggest(name, c.Header.Commands))
+		}
+	}
+	used := map[string]int{}
+	for k, step := range c.Steps {
+		if slices.Contains(c.options.Ignore, step.Command) {
+			c.Steps[k].Command = ""
+		} else if _, seen := used[step.Command]; !seen && step.Command != "" {
+			used[step.Command] = k
+		}
+	}
+	c.Header.Commands = slices.DeleteFunc(slices.Clone(c.Header.Commands), func(name string) bool { _, is := used[name]; return !is })
+	if len(used) == 0 {
+		return c.errorf("no two frames form a pair: each pair needs a command, and must not cross a gap or an episode's end")
+	}
+	for i, pairs := range robotlog.Pairs(c.Steps, c.Header.Commands, robotlog.Train) {
+		if name := c.Header.Commands[i]; len(pairs) < LeastPairs {
+			advice := "record more, or leave it out with --ignore " + shellescape.Quote(name)
+			if len(c.options.Bins) > 0 {
+				advice = "widen its bin, or leave it out with --ignore " + shellescape.Quote(name)
+			}
+			return c.errorf("the command %q, first given at frame %d, has too few pairs to learn from: %d in the training frames, and at least %d are needed: %s",
+				name, c.messages[used[name]]+1, len(pairs), LeastPairs, advice)
+		}
+	}
+	return nil
+}

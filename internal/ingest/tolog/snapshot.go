@@ -1,0 +1,51 @@
+package tolog
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/ingest/framestream"
+	"example.com/diffeolab/internal/store/robotlog"
+)
+
+// Snapshot returns one frame of a recording, counted from 0, as a log of the
+// given size and sensor would hold it. That is how a scan or a depth image
+// becomes an image that a model can predict from. The camera may be unnamed.
+func Snapshot(ctx context.Context, path, camera string, index int, size frame.Size, sensor robotlog.Sensor) (im frame.Image, err error) {
+	c, err := Open(ctx, Options{Path: path, Settings: Settings{Camera: camera}})
+	if err != nil {
+		return im, err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	alike := slices.DeleteFunc(slices.Clone(c.recording.Streams()), func(s recording.Stream) bool {
+		return s.Images == nil || s.Images.Sensor.Kind != sensor.Kind
+	})
+	if camera == "" && len(alike) == 1 {
+		c.options.Camera = alike[0].Name
+	}
+	stream, err := c.chooseCamera()
+	if err != nil {
+		return im, err
+	}
+	own := stream.Images.Sensor
+	switch {
+	case own.Kind != sensor.Kind || math.Abs(own.Span-sensor.Span) > 0.02:
+		return im, c.errorf("%s comes from another kind of sensor, or field of view, than the model was learned from", stream.Name)
+	case index < 0 || index >= stream.Count:
+		return im, c.errorf("%s has frames 0 to %d, and no frame %d", stream.Name, stream.Count-1, index)
+	}
+	f, err := framestream.Open(ctx, c.recording, stream, size)
+	if err != nil {
+		return im, err
+	}
+	if f.Scaled && sensor.Far == 0 || !f.Scaled && sensor.Kind != robotlog.Camera && own != sensor {
+		return im, c.errorf("the frames of %s are not scaled to the range of readings that the model was learned with", stream.Name)
+	}
+	f.Sensor = sensor
+	err = f.Each(ctx, []int{index}, func(_ int, found frame.Image) error { im = found; return nil })
+	return im, err
+}

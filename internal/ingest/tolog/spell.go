@@ -1,0 +1,134 @@
+package tolog
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/ingest/binning"
+	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/store/robotlog"
+)
+
+// spell returns each pair's letter, and puts the alphabet in the header.
+func (p *planner) spell(pairs []pairing.Pair) ([]string, error) {
+	letters := make([]string, len(pairs))
+	if c := &p.command; c.Named {
+		for i, pair := range pairs {
+			letters[i] = c.names[int(pair.Values[0])]
+		}
+		p.Header.Commands = c.names
+		return letters, nil
+	}
+	var train [][]float64
+	for _, pair := range pairs {
+		if pair.To < p.timeline.Train {
+			train = append(train, pair.Values)
+		}
+	}
+	if len(train) == 0 {
+		return nil, p.errorf("no two training frames form a pair: each pair needs a command, and must not cross a gap or an episode's end")
+	}
+	bins, err := p.chooseBins(train, pairs)
+	if err != nil {
+		return nil, err
+	}
+	for i, pair := range pairs {
+		letters[i] = bins.Names[bins.Index(pair.Values)]
+	}
+	p.Header.Bins, p.Header.Commands = bins, bins.Names
+	return letters, nil
+}
+
+// chooseBins divides the training pairs' commands into an alphabet.
+func (p *planner) chooseBins(train [][]float64, pairs []pairing.Pair) (*robotlog.Bins, error) {
+	c := &p.command
+	fields, spreads := names(c.fields), binning.Spreads(train)
+	if len(p.options.Bins) > 0 {
+		if len(c.fields) > 1 {
+			return nil, p.errorf("bins divide one number, and the command has %d: choose one with --command, such as --command %s", len(c.fields), shellescape.Quote(c.fields[0].Path))
+		}
+		return binning.FromEdges(p.options.Bins), nil
+	}
+	if codes := p.codes(pairs); codes != nil {
+		return binning.FromCentres(codes, []float64{1}, fields, 15), nil
+	}
+	levels := c.levels
+	if c.meaning != recording.Rate {
+		levels = binning.Distinct(train, p.mostLevels())
+	}
+	if levels != nil {
+		bins := binning.FromCentres(binning.WithoutRare(levels, spreads, train), spreads, fields, 4)
+		if len(bins.Names) < len(levels) {
+			p.chose("clusters", strconv.Itoa(len(levels)), "The command takes %d values, of which the rarest join their nearest, leaving %d", len(levels), len(bins.Names))
+		} else {
+			p.chose("clusters", strconv.Itoa(len(levels)), "The command takes %s, and each is learned apart", english.Plural(len(levels), "value", ""))
+		}
+		return bins, nil
+	}
+	clusters := cmp.Or(p.options.Clusters, binning.Count(len(train), len(fields)))
+	if len(fields) > 1 {
+		scales := p.scales(spreads)
+		bins := binning.FromCentres(binning.Cluster(train, scales, clusters), scales, fields, 2)
+		p.chose("clusters", strconv.Itoa(clusters), "Commands of %d values are clustered into %d", len(fields), len(bins.Names))
+		return bins, nil
+	}
+	edges := binning.Edges(train, clusters)
+	var texts []string
+	for _, edge := range edges {
+		texts = append(texts, binning.Number(edge))
+	}
+	if len(edges) == 0 {
+		p.chose("clusters", "1", "The command varies too little, or too seldom, to be divided into bins")
+	} else {
+		p.chose("bins", strings.Join(texts, ","), "The command is divided into %d bins", len(edges)+1)
+	}
+	return binning.FromEdges(edges), nil
+}
+
+// codes returns every value of a stated command of whole numbers, or nil if it
+// is not one. They are names, so a rare one must not join its neighbour.
+func (p *planner) codes(pairs []pairing.Pair) [][]float64 {
+	c := &p.command
+	if !c.stated || len(c.fields) > 1 || p.options.Clusters > 0 || slices.ContainsFunc(c.levels, func(v []float64) bool { return v[0] != math.Round(v[0]) }) {
+		return nil
+	}
+	var codes [][]float64
+	for _, pair := range pairs {
+		codes = append(codes, pair.Values)
+	}
+	slices.SortFunc(codes, slices.Compare)
+	if codes = slices.CompactFunc(codes, slices.Equal); len(codes) > 2*mostLevels {
+		return nil
+	}
+	return codes
+}
+
+// scales returns what to divide each value by before clustering. Where the
+// commands explain the flow, values count by the motion that they cause.
+// Otherwise they count alike, except that the idle joints of a long vector,
+// which share a unit, are not magnified into noise.
+func (p *planner) scales(spreads []float64) []float64 {
+	const leastWeight, longVector = 0.3, 7
+	weights := slices.Repeat([]float64{1}, len(spreads))
+	if p.study != nil && p.study.flow.Flow >= explainsWell {
+		for d, gain := range p.study.flow.Gains {
+			weights[d] = gain * spreads[d]
+		}
+	} else if len(spreads) >= longVector {
+		for d, spread := range spreads {
+			weights[d] = math.Sqrt(spread)
+		}
+	}
+	scales, heaviest := make([]float64, len(spreads)), slices.Max(weights)
+	for d, weight := range weights {
+		scales[d] = spreads[d] / max(leastWeight, weight/heaviest)
+	}
+	return scales
+}

@@ -1,0 +1,290 @@
+package tolog
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/ingest/binning"
+	"example.com/diffeolab/internal/ingest/framestream"
+	"example.com/diffeolab/internal/ingest/motion"
+	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/numeric/parallel"
+)
+
+// study is the motion in a sample of the training steps.
+type study struct {
+	steps   []int
+	motions []motion.Motion
+	// flow is how well the commands explain it, once their meaning and lag are settled.
+	flow motion.Fit
+}
+
+const (
+	// A study looks at this many stretches of this many frames, or at all the training frames if those are fewer.
+	stretches, stretchFrames = 5, 300
+
+	// Shares of the motion's variance.
+	explainsSomething = 0.1
+	explainsWell      = 0.2
+	clearlyBetter     = 0.03
+)
+
+// measure decodes the study's frames, keeping them for the log, and measures their motion.
+func (p *planner) measure(ctx context.Context) (*study, error) {
+	t := p.timeline
+	var sample []int
+	for k := range t.Train {
+		if k*stretches%t.Train < stretches*stretchFrames {
+			sample = append(sample, k)
+		}
+	}
+	wanted := pick(t.Messages, sample)
+	// A short video is cheaper to decode to its end now than to start again for its test frames.
+	if t.Len() <= stretches*stretchFrames && p.camera.Type == "video" {
+		wanted = t.Messages
+	}
+	type shrunk struct {
+		frame.Image
+		motion.Thumbnail
+	}
+	thumbnails := make([]motion.Thumbnail, len(wanted))
+	err := framestream.Map(ctx, p.footage, wanted, func(im frame.Image) shrunk { return shrunk{im, motion.Shrink(im)} }, func(i int, s shrunk) error {
+		thumbnails[i] = s.Thumbnail
+		return p.footage.Keep(p.options.Scratch, wanted[i], s.Image)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &study{}
+	var firsts []int
+	for i, k := range sample[:len(sample)-1] {
+		if sample[i+1] == k+1 && t.Joined[k] {
+			s.steps, firsts = append(s.steps, k), append(firsts, i)
+		}
+	}
+	s.motions = make([]motion.Motion, len(firsts))
+	return s, parallel.For(ctx, len(firsts), func(j int) error {
+		s.motions[j] = motion.Between(thumbnails[firsts[j]], thumbnails[firsts[j]+1])
+		return nil
+	})
+}
+
+// examples returns the study's motions with the commands of lag steps before.
+// A name becomes a vector with a 1 in its place.
+func (p *planner) examples(signal pairing.Signal, lag int) (commands [][]float64, motions []motion.Motion) {
+	// The rarest of very many names add time but no evidence.
+	const mostNames = 32
+	t := p.timeline
+	for i, k := range p.study.steps {
+		from := k - lag
+		if from < 0 || from >= t.Train-1 || t.Episodes[from] != t.Episodes[k] || signal.Steps[from] == nil {
+			continue
+		}
+		values := signal.Steps[from]
+		if p.command.Named {
+			name := int(values[0])
+			values = make([]float64, min(mostNames, len(p.command.names)))
+			values[name%mostNames] = 1
+		}
+		commands, motions = append(commands, values), append(motions, p.study.motions[i])
+	}
+	return commands, motions
+}
+
+// possibleLags lists the lags to try, the least surprising first: up to a second, within limits.
+func (p *planner) possibleLags() []int {
+	const leastReach, mostReach = 12, 40
+	reach := leastReach
+	if period := p.timeline.Period; period > 0 {
+		reach = min(max(leastReach, int(time.Second/period)), mostReach)
+	}
+	lags := []int{0, 1, -1}
+	for lag := 2; lag <= reach; lag++ {
+		lags = append(lags, lag)
+	}
+	return lags
+}
+
+// timing is how much of the motion the commands explain at a lag.
+type timing struct {
+	lag          int
+	flow, change float64
+}
+
+// score prefers the flow, which a moving camera has, to the mere amount of change.
+func (t timing) score() float64 {
+	if t.flow >= explainsWell {
+		return 1 + t.flow
+	}
+	return t.change
+}
+
+// bestLag returns the first of lags unless another is clearly better. Of lags
+// that are about as good, as periodic commands give, it takes the first.
+func (p *planner) bestLag(signal pairing.Signal, lags []int) timing {
+	timings := make([]timing, len(lags))
+	usual, _ := p.examples(signal, lags[0])
+	parallel.Each(len(lags), func(i int) {
+		timings[i].lag = lags[i]
+		commands, motions := p.examples(signal, lags[i])
+		if 2*len(commands) < len(usual) { // episodes are too short for such a lag
+			return
+		}
+		timings[i].flow = motion.ExplainFlow(commands, motions).Flow
+		for j := 0; j < len(commands) && !p.command.Named; j++ {
+			size := 0.0
+			for _, v := range commands[j] {
+				size += v * v
+			}
+			commands[j] = []float64{math.Sqrt(size), math.Sqrt(math.Sqrt(size))}
+		}
+		timings[i].change = motion.ExplainChange(commands, motions)
+	})
+	const aboutAsGood = 0.002
+	best := timings[0]
+	for _, t := range timings {
+		if t.score() > best.score()+aboutAsGood {
+			best = t
+		}
+	}
+	// Among few examples, one of many lags does well by chance.
+	if margin := clearlyBetter + 3/float64(1+len(usual)); best.score() < explainsSomething+margin || best.score() < timings[0].score()+margin {
+		return timings[0]
+	}
+	return best
+}
+
+// chooseMeaning settles whether commands are rates or targets, and returns the best lag for that.
+func (p *planner) chooseMeaning(lags []int) timing {
+	c := &p.command
+	if c.meaning != recording.Unknown {
+		return p.bestLag(p.signal(c.meaning), lags)
+	}
+	rate, target := p.bestLag(p.signal(recording.Rate), lags), p.bestLag(p.signal(recording.Target), lags)
+	defer p.reportMeaning()
+	explainsMore := target.score() > max(rate.score()+clearlyBetter, explainsSomething)
+	if explainsMore || rate.flow < explainsWell && p.stateFollowsCommand() {
+		c.meaning = recording.Target
+		return target
+	}
+	c.meaning = recording.Rate
+	return rate
+}
+
+// stateFollowsCommand reports whether most of the command's values have a state
+// that stays close to them, as a joint does to its target.
+func (p *planner) stateFollowsCommand() bool {
+	var commands [][]float64
+	var frames []int
+	for k, row := range p.signal(recording.Rate).Steps[:p.timeline.Train-1] {
+		if row != nil {
+			commands, frames = append(commands, row), append(frames, k)
+		}
+	}
+	if len(commands) == 0 {
+		return false
+	}
+	followed := 0
+	for d, spread := range binning.Spreads(commands) {
+		if slices.ContainsFunc(p.state, func(state []float64) bool {
+			squares := 0.0
+			for i, k := range frames {
+				miss := (state[k] - commands[i][d]) / spread
+				squares += miss * miss
+			}
+			return squares < 0.25*float64(len(frames))
+		}) {
+			followed++
+		}
+	}
+	return 2*followed > len(p.command.fields)
+}
+
+// weighValues finds what each value of the command does to the image. Of a few
+// continuous values that were not asked for, it drops those that do nothing, so
+// that the alphabet is spent on the others.
+func (p *planner) weighValues() {
+	const fewValues, ownShare = 4, 0.1
+	c, s := &p.command, p.study
+	commands, motions := p.examples(p.signal(c.meaning), p.Header.Lag)
+	s.flow = motion.ExplainFlow(commands, motions)
+	if len(p.options.Command) > 0 || c.Named || c.levels != nil || len(c.fields) > fewValues || s.flow.Flow < explainsWell || p.camera.Images.Draw != nil {
+		return
+	}
+	for d := len(c.fields) - 1; d >= 0 && len(c.fields) > 1; d-- {
+		var others []int
+		for other := range c.fields {
+			if other != d {
+				others = append(others, other)
+			}
+		}
+		without := motion.ExplainFlow(pickEach(commands, others), motions)
+		matters := s.flow.Flow-without.Flow > clearlyBetter
+		for j, share := range s.flow.Parts {
+			matters = matters || share-without.Parts[j] > ownShare
+		}
+		if !matters {
+			c.keep(others)
+			commands, s.flow = pickEach(commands, others), without
+		}
+	}
+}
+
+// chooseInterval pairs neighbouring frames unless the image moves less than a
+// pixel between them. Then it skips frames until it moves about two, as far as
+// the commands last and enough pairs remain.
+func (p *planner) chooseInterval(signal pairing.Signal) int {
+	const enoughMotion, wantedMotion, enoughPairs, longest = 1, 2, 100, 64
+	frames, lengths := 1, []float64{}
+	for i, k := range p.study.steps {
+		if values := signal.Steps[k]; values != nil && (p.command.Named || !pairing.IsZero(values)) {
+			lengths = append(lengths, p.study.motions[i].Flow.Length())
+		}
+	}
+	slices.Sort(lengths)
+	// Edges that the user gave for one frame's changes would not fit their sums.
+	fixed := signal.Summed && len(p.options.Bins) > 0
+	if p.study.flow.Flow >= explainsWell && len(lengths) > 0 && !fixed {
+		if usual := lengths[len(lengths)*3/4]; usual < enoughMotion {
+			most := min(int(math.Round(wantedMotion/max(usual, 1e-3))), p.timeline.Train/enoughPairs, longest)
+			for frames < most && p.lasts(signal, frames) {
+				frames++
+			}
+		}
+	}
+	interval := pairing.Interval{Frames: frames}.String()
+	if frames == 1 {
+		p.chose("interval", interval, "Each frame is paired with the next")
+	} else {
+		p.chose("interval", interval, "The image moves %.2g px a frame, so pairs are %d frames apart", lengths[len(lengths)*3/4], frames)
+	}
+	return frames
+}
+
+// lasts reports whether training commands are still much the same some steps later.
+func (p *planner) lasts(signal pairing.Signal, steps int) bool {
+	// unlike is the mean squared difference of commands at a distance, or for names the share that differ.
+	unlike := func(distance int) float64 {
+		sum, n := 0.0, 1e-9
+		train := signal.Steps[:p.timeline.Train-1]
+		for k, a := range train {
+			b := train[(k+distance)%len(train)]
+			for d := 0; d < len(a) && b != nil; d++ {
+				difference := (a[d] - b[d]) * p.study.flow.Gains[d]
+				if p.command.Named {
+					difference = min(1, math.Abs(a[d]-b[d]))
+				}
+				sum, n = sum+difference*difference, n+1
+			}
+		}
+		return sum / n
+	}
+	// Several far distances, lest one be a period of the commands.
+	n := p.timeline.Train
+	far := (unlike(n/2) + unlike(n/3) + unlike(n/5) + unlike(n/7)) / 4
+	return unlike(steps) <= 0.4*far
+}

@@ -1,0 +1,111 @@
+package simcamera
+
+import (
+	"embed"
+	"fmt"
+	"math"
+	"os"
+
+	"example.com/diffeolab/internal/frame"
+)
+
+//go:embed scenes
+var sceneFiles embed.FS
+
+// SceneNames lists the built-in panoramas, which scenes/CREDITS.txt credits. Interior and studio are indoors.
+var SceneNames = []string{"courtyard", "forest", "interior", "city", "studio", "sunrise", "sunset", "night"}
+
+// A scene is an equirectangular panorama with a border of one texel, so that sampling needs no special cases.
+type scene struct {
+	frame.Size
+	texels []uint32 // red | blue<<10 | green<<21
+}
+
+// loadScene decodes a panorama and shrinks it to at most maxWidth texels around.
+func loadScene(name string, builtIn bool, channels, maxWidth int) (*scene, error) {
+	read := os.ReadFile
+	if builtIn {
+		read, name = sceneFiles.ReadFile, "scenes/"+name+".jpg"
+	}
+	data, err := read(name)
+	if err != nil {
+		return nil, fmt.Errorf("panorama: %w", err)
+	}
+	im, err := frame.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("panorama %s: %w", name, err)
+	}
+	if math.Abs(float64(im.Width)/float64(im.Height)-2) > 0.05 {
+		return nil, fmt.Errorf("panorama %s is %s, but a full equirectangular panorama is twice as wide as it is high", name, im.Size)
+	}
+	if im.Width > maxWidth {
+		im = im.Resize(frame.Size{Width: maxWidth, Height: maxWidth / 2})
+	}
+	im = im.WithChannels(channels).WithChannels(3)
+
+	s := &scene{im.Size, make([]uint32, 0, (im.Width+2)*(im.Height+2))}
+	for y := -1; y <= im.Height; y++ {
+		row := im.Pix[min(max(y, 0), im.Height-1)*im.Width*3:]
+		for x := -1; x <= im.Width; x++ {
+			rgb := row[(x+im.Width)%im.Width*3:]
+			s.texels = append(s.texels, uint32(rgb[0])|uint32(rgb[2])<<10|uint32(rgb[1])<<21)
+		}
+	}
+	return s, nil
+}
+
+// A colour is red, green and blue side by side in 21 bits each, with 13 of them after the point, so that one
+// multiplication weighs all three.
+type colour uint64
+
+const (
+	laneBits     = 21
+	fractionBits = 13
+)
+
+func unpack(texel uint32) colour {
+	return (colour(texel) | colour(texel)<<32) & (0xff | 0xff<<laneBits | 0xff<<(2*laneBits))
+}
+
+func (c colour) channel(i int) int32 { return int32(c>>(i*laneBits)) & (1<<laneBits - 1) }
+
+// A place is a position in a scene's texels, in 256ths.
+type place struct{ u, v int32 }
+
+// locate finds where the scene shows each point.
+func (s *scene) locate(places []place, points []point) {
+	// The border adds one texel and texel centres take away a half; one more 512th rounds to nearest.
+	scaleU, scaleV := float32(s.Width)*256/(2*math.Pi), float32(s.Height)*256/math.Pi
+	centreU, centreV := float32(s.Width+1)*128+0.5, float32(s.Height+1)*128+0.5
+	for i, p := range points {
+		// atan2(a, b) = 2·atan(a / (hypot(a, b) + b)), and that ratio is within ±1 for b ≥ 0.
+		flat := p.x*p.x + p.z*p.z + 1e-30
+		across, length := sqrt32(flat), sqrt32(flat+p.y*p.y)
+		longitude := 2 * atan(p.x/(across+max(p.z, -p.z)))
+		if p.z < 0 {
+			longitude = float32(math.Copysign(math.Pi, float64(longitude))) - longitude
+		}
+		places[i] = place{int32(centreU + scaleU*longitude), int32(centreV + scaleV*2*atan(p.y/(length+across)))}
+	}
+}
+
+// sample interpolates the scene bilinearly at each place.
+func (s *scene) sample(colours []colour, places []place) {
+	stride := s.Width + 2
+	for i, p := range places {
+		t := s.texels[int(p.v>>8)*stride+int(p.u>>8):]
+		fu, fv := colour(p.u&255), colour(p.v&255)
+		both := fu * fv >> 3
+		colours[i] = unpack(t[stride+1])*both + unpack(t[stride])*(fv<<5-both) +
+			unpack(t[1])*(fu<<5-both) + unpack(t[0])*(1<<fractionBits-fu<<5-fv<<5+both)
+	}
+}
+
+func sqrt32(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+// atan is Abramowitz and Stegun's polynomial 4.4.49 for |x| ≤ 1, as exact as a float32.
+func atan(x float32) float32 {
+	s := x * x
+	return x * (1 + s*(-0.3333314528+s*(0.1999355085+s*(-0.1420889944+s*(0.1065626393+
+		s*(-0.0752896400+s*(0.0429096138+s*(-0.0161657367+s*0.0028662257))))))))
+}

@@ -1,0 +1,140 @@
+// Package simscans simulates a robot with a planar range-finder that wanders
+// through random rooms, and knows the exact map of each of its commands.
+package simscans
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/format/rangefinder"
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/store/robotlog"
+)
+
+const (
+	// near and far bound the distances that the images show, in metres.
+	near, far = 0.3, 8
+	// clearance is how close to a wall the robot will drive.
+	clearance = 0.4
+)
+
+// Config describes a simulation.
+type Config struct {
+	FieldOfView     float64 // degrees
+	Beams           int
+	Size            frame.Size
+	Pairs, Episodes int
+	Turn, Drive     float64 // degrees and metres per command
+	Noise           float64 // standard deviation of a range, in metres
+	Dropout         float64 // share of beams that do not return
+	Seed            uint64
+}
+
+// Simulation is a walk whose scans are drawn on demand.
+type Simulation struct {
+	Header robotlog.Header
+	Steps  []robotlog.Step
+
+	config  Config
+	fan     rangefinder.Fan
+	grid    rangefinder.Grid
+	motions []rangefinder.Pose // of Header.Commands
+	rooms   []room             // of each episode
+	poses   []rangefinder.Pose // of each step
+}
+
+// New plans a walk. Each episode is in a new room.
+func New(c Config) *Simulation {
+	view, turn := rangefinder.Radians(c.FieldOfView), rangefinder.Radians(c.Turn)
+	step := view / float64(c.Beams)
+	s := &Simulation{config: c, fan: rangefinder.Fan{First: (step - view) / 2, Step: step, Beams: c.Beams}}
+	images := s.fan.Images()
+	images.Sensor.Near, images.Sensor.Far = near, far
+	s.grid = rangefinder.Grid{Sensor: images.Sensor, Size: c.Size}
+	s.Header = robotlog.Header{
+		Size: c.Size, Channels: 1, WrapX: images.WrapX, Masked: true, Sensor: images.Sensor, Interval: 1, Simulated: true,
+		Commands: []string{"left", "right", "forward", "back"}, ValueNames: []string{"forward", "turn"}, StateNames: []string{"x", "y", "theta"},
+	}
+	s.motions = []rangefinder.Pose{{Heading: turn}, {Heading: -turn}, {Point: point{X: c.Drive}}, {Point: point{X: -c.Drive}}}
+	random := rand.New(rand.NewPCG(c.Seed, 0))
+	for episode := range c.Episodes {
+		s.wander(random, episode, (episode+1)*c.Pairs/c.Episodes-episode*c.Pairs/c.Episodes)
+	}
+	return s
+}
+
+func (s *Simulation) wander(random *rand.Rand, episode, pairs int) {
+	r := randomRoom(random)
+	s.rooms = append(s.rooms, r)
+	blocked := func(pose, motion rangefinder.Pose) bool {
+		return motion.X != 0 && r.cast(pose.Point, pose.Heading+math.Atan2(0, motion.X)) < math.Abs(motion.X)+clearance
+	}
+	pose, command := rangefinder.Pose{Heading: 2 * math.Pi * random.Float64()}, random.IntN(len(s.motions))
+	for k := 0; k <= pairs; k++ {
+		step := robotlog.Step{Episode: episode, Time: float64(len(s.Steps)), State: []float64{pose.X, pose.Y, pose.Heading}}
+		s.poses = append(s.poses, pose)
+		if k < pairs {
+			// Keeping to a command for a few steps takes the robot to new places.
+			for random.IntN(4) == 0 || blocked(pose, s.motions[command]) {
+				command = random.IntN(len(s.motions))
+			}
+			motion := s.motions[command]
+			step.Command, step.Values = s.Header.Commands[command], []float64{motion.X, rangefinder.Degrees(motion.Heading)}
+			pose = pose.Then(motion)
+		}
+		s.Steps = append(s.Steps, step)
+	}
+}
+
+// Image draws the scan of a step.
+func (s *Simulation) Image(step int) frame.Image {
+	random := rand.New(rand.NewPCG(s.config.Seed, uint64(step)+1))
+	pose, r := s.poses[step], s.rooms[s.Steps[step].Episode]
+	ranges := make([]float32, s.fan.Beams)
+	for i := range ranges {
+		ranges[i] = float32(r.cast(pose.Point, pose.Heading+s.fan.First+float64(i)*s.fan.Step) + s.config.Noise*random.NormFloat64())
+		if random.Float64() < s.config.Dropout {
+			ranges[i] = float32(math.NaN())
+		}
+	}
+	return s.grid.Draw(s.fan, ranges)
+}
+
+// WriteLog draws every scan and stores the log at path.
+func (s *Simulation) WriteLog(ctx context.Context, path string) error {
+	w, err := robotlog.Create(path, s.Header)
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	const batchBytes = 4 << 20
+	batch := make([]frame.Image, max(1, batchBytes/s.Header.FrameBytes()))
+	for first := 0; first < len(s.Steps); first += len(batch) {
+		batch = batch[:min(len(batch), len(s.Steps)-first)]
+		if err := parallel.For(ctx, len(batch), func(i int) error { batch[i] = s.Image(first + i); return nil }); err != nil {
+			return err
+		}
+		for i, im := range batch {
+			if err := w.Append(s.Steps[first+i], im); err != nil {
+				return err
+			}
+		}
+	}
+	return w.Close()
+}
+
+// Truth returns the exact maps.
+func (s *Simulation) Truth() *model.Model {
+	truth := &model.Model{Header: model.HeaderFor(s.Header, "truth")}
+	truth.Measure = "truth"
+	for i, motion := range s.motions {
+		truth.Motions = append(truth.Motions, model.Motion{
+			Command: s.Header.Commands[i],
+			Forward: s.grid.Map(motion, s.Header.WrapX), Inverse: s.grid.Map(motion.Inverse(), s.Header.WrapX),
+		})
+	}
+	return truth
+}

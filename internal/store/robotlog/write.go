@@ -1,0 +1,99 @@
+package robotlog
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/parquet-go/parquet-go"
+
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/parquetfile"
+)
+
+var logFormat = parquetfile.Format[Header]{Name: "log", Version: 1}
+
+// stepRow is a row of the file without its pixels.
+type stepRow struct {
+	Episode int64     `parquet:"episode"`
+	Time    float64   `parquet:"time"`
+	Command string    `parquet:"command,dict"`
+	Split   string    `parquet:"split,dict"`
+	Values  []float64 `parquet:"values,list"`
+	State   []float64 `parquet:"state,list"`
+}
+
+// row is a row of the file. Pixels are plain and uncompressed, so that a frame
+// is one read at a known offset.
+type row struct {
+	stepRow
+	Pixels []byte `parquet:"pixels,plain,uncompressed"`
+}
+
+const (
+	pixelsColumn = "pixels"
+	// A row group is buffered whole, so its size sets the writer's memory.
+	rowGroupBytes = 4 << 20
+	// Large frames still share a row group, so that the footer stays small.
+	leastRowsPerGroup = 16
+	// A page of this size stays in the CPU's cache while it is encoded.
+	pageBytes = 128 << 10
+)
+
+// Writer writes a log frame by frame, in constant memory.
+type Writer struct {
+	header Header
+	file   *os.File
+	rows   *parquet.GenericWriter[row]
+}
+
+// Create starts a log at path. The caller ends it with Close or Discard.
+func Create(path string, header Header) (*Writer, error) {
+	options, err := logFormat.Footer(header)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	options = append(options,
+		parquet.MaxRowsPerRowGroup(int64(max(leastRowsPerGroup, rowGroupBytes/max(1, header.FrameBytes())))),
+		parquet.PageBufferSize(pageBytes),
+		parquet.SkipPageBounds(pixelsColumn),
+		parquet.SkipPageStatistics(pixelsColumn))
+	return &Writer{header, file, parquet.NewGenericWriter[row](file, options...)}, nil
+}
+
+// Append adds a frame. It keeps neither the step's slices nor the image's.
+func (w *Writer) Append(step Step, im frame.Image) error {
+	if im.Size != w.header.Size || len(im.Pix) != w.header.FrameBytes() {
+		return fmt.Errorf("a frame of %v with %d channels does not fit a log of %v with %d",
+			im.Size, im.Channels, w.header.Size, w.header.Channels)
+	}
+	if step.Command == "" {
+		step.Values = nil
+	}
+	_, err := w.rows.Write([]row{{
+		stepRow{int64(step.Episode), step.Time, step.Command, step.Split.String(), step.Values, step.State},
+		im.Pix,
+	}})
+	return err
+}
+
+// Close finishes the file, or removes it if that fails.
+func (w *Writer) Close() error {
+	if err := errors.Join(w.rows.Close(), w.file.Close()); err != nil {
+		return errors.Join(err, os.Remove(w.file.Name()))
+	}
+	w.rows = nil
+	return nil
+}
+
+// Discard removes the unfinished file. It does nothing after Close, so it can be deferred.
+func (w *Writer) Discard() {
+	if w.rows != nil {
+		_ = w.file.Close()
+		_ = os.Remove(w.file.Name())
+	}
+}

@@ -1,0 +1,160 @@
+// Package evaluate is the stage that judges a model of any kind by its predictions of a log.
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+
+	"example.com/diffeolab/internal/dds/predict"
+	"example.com/diffeolab/internal/dds/score"
+	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/stages/artifact"
+	"example.com/diffeolab/stages/model/kinds"
+)
+
+// Settings are the stage's settings.
+type Settings struct {
+	Horizons         []int    `toml:"horizons" doc:"Numbers of steps to predict ahead. Every window of that length within an episode is scored."`
+	Frames           string   `toml:"frames" choices:"held-out,training,all" doc:"Frames to predict. Held-out ones are the validation and test frames, scored apart, or the training frames if the log has neither. Use all for a log that the model was not learned from."`
+	Baselines        []string `toml:"baselines" choices:"copy,mean" doc:"Predictors to score on the same windows: copying the last frame, and the mean training frame."`
+	Chaining         string   `toml:"chaining" choices:"composed,repeated" doc:"How maps predict several steps: composed and applied once, or each applied to the last prediction, as the paper's authors did."`
+	AuthorsWeighting bool     `toml:"authors_weighting" doc:"Add authors_rmse, eq. 7 as its authors computed it: weighted by certainty z but divided by the sum of √z, so fading certainty alone lowers it."`
+	ByCommand        bool     `toml:"by_command" doc:"Score windows apart by their first command, in a command column."`
+}
+
+// The names in the predictor column.
+const (
+	modelName = "model"
+	copyName  = "copy"
+	meanName  = "mean"
+)
+
+const maxHorizon = 10_000
+
+// Kind is the evaluate stage.
+var Kind = pipeline.Define(pipeline.Spec[Settings]{
+	Name: "evaluate",
+	Doc: "Predicts a log's frames from earlier ones and the commands between them. Its table has a row per split, predictor and horizon: " +
+		"windows; rmse (eq. 1), weighted_rmse (eq. 7) and sure_rmse (over the pixels that the judge is sure of), each a mean over windows " +
+		"with percentiles (_p10, _p90) and a 95% interval (_low, _high); gain over copying; predicted_share, sure_share and certainty; " +
+		"and map_error, in pixels, where the true maps are known.",
+	Makes: artifact.Table,
+	Roles: []pipeline.Role{
+		{Name: "model", Doc: "The model to judge.", Types: []pipeline.Type{artifact.Model}},
+		{Name: "log", Doc: "The log to predict.", Types: []pipeline.Type{artifact.Log}},
+		{Name: "judge", Doc: "A model whose certainty picks the pixels of sure_rmse, so that several models are scored on the same ones. Without it, the model itself does.", Types: []pipeline.Type{artifact.Model}, Optional: true},
+	},
+	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Frames: "held-out", Baselines: []string{copyName, meanName}, Chaining: string(predict.Composed)},
+	Check: func(s Settings) error {
+		if len(s.Horizons) == 0 || slices.Min(s.Horizons) < 1 || slices.Max(s.Horizons) > maxHorizon {
+			return pipeline.Invalid("horizons", "must list numbers of steps from 1 to %d", maxHorizon)
+		}
+		return nil
+	},
+	Needs: needs,
+	Run:   run,
+})
+
+func needs(s Settings, shapes pipeline.Shapes) pipeline.Needs {
+	// A pixel has up to 200 bytes in each of two models, and each core keeps ten pictures and the recent frames.
+	const fixed, perPixel, perCorePixel, perWindow = 64 << 20, 600, 160, 400
+	log, horizons := shapes["log"], int64(len(s.Horizons))
+	pixels := int64(log.Width * log.Height)
+	perCore := pixels*perCorePixel + min(64<<20, 4*pixels*int64(slices.Max(s.Horizons)+1))
+	return pipeline.Needs{
+		Memory: fixed + pixels*perPixel + int64(runtime.GOMAXPROCS(0))*perCore + int64(log.Frames)*horizons*perWindow,
+		Advice: "lower the log's size",
+		Makes:  pipeline.Shape{Rows: 3 * len(s.Horizons)},
+	}
+}
+
+func run(ctx context.Context, job *pipeline.Job, s Settings) error {
+	log, err := robotlog.Open(job.Input("log").Path(artifact.LogFile))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	trial, err := newTrial(ctx, job, log, s)
+	if err != nil {
+		return err
+	}
+	mapErrors, err := measureMaps(job, trial.Model)
+	if err != nil {
+		return err
+	}
+	var scored []part
+	for _, p := range parts(log, s.Frames) {
+		if p.windows, err = trial.Run(ctx, p.starts); err != nil {
+			return err
+		}
+		scored = append(scored, p)
+	}
+	if len(scored) == 0 {
+		return errors.New("the log has no pair of frames to predict")
+	}
+	results := results{s, trial, mapErrors}
+	results.note(job, scored[len(scored)-1])
+	job.Publish(artifact.TableFile, pipeline.Results)
+	return results.table(scored).Write(job.Path(artifact.TableFile))
+}
+
+func newTrial(ctx context.Context, job *pipeline.Job, log *robotlog.Log, s Settings) (t *score.Trial, err error) {
+	t = &score.Trial{Log: log, Horizons: slices.Compact(slices.Sorted(slices.Values(s.Horizons))), Authors: s.AuthorsWeighting}
+	if t.Model, err = open(job.Input("model"), log, s); err != nil {
+		return nil, err
+	}
+	if judge := job.Input("judge"); judge != nil {
+		if t.Judge, err = open(judge, log, s); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(s.Baselines, meanName) {
+		t.Mean, err = score.MeanFrame(ctx, log, t.Model.Header().Size)
+	}
+	return t, err
+}
+
+// open reads a model. Maps from another program have no footer to say that the frame wraps around, so the log does.
+func open(in *pipeline.Input, log *robotlog.Log, s Settings) (predict.Predictor, error) {
+	p, err := kinds.Open(in.Path(artifact.ModelFile), predict.Chaining(s.Chaining))
+	maps, hasMaps := p.(*predict.Maps)
+	if !hasMaps || maps.Model.Method != "" || !log.WrapX {
+		return p, err
+	}
+	m := maps.Model
+	m.WrapX = true
+	for i := range m.Motions {
+		m.Motions[i].Forward.WrapX, m.Motions[i].Inverse.WrapX = true, true
+	}
+	return predict.FromMaps(m, predict.Chaining(s.Chaining)), nil
+}
+
+// A part is the frames that share a name in the split column.
+type part struct {
+	name    string
+	starts  []int
+	windows [][]score.Window // by horizon
+}
+
+const inSample = "in-sample"
+
+// parts returns the parts that have pairs, with the test frames last.
+func parts(log *robotlog.Log, frames string) []part {
+	of := func(name string, splits ...robotlog.Split) []part {
+		if starts := score.Starts(log, splits...); len(starts) > 0 {
+			return []part{{name: name, starts: starts}}
+		}
+		return nil
+	}
+	if frames == "all" {
+		return of("all", robotlog.Train, robotlog.Validation, robotlog.Test)
+	}
+	heldOut := append(of("validation", robotlog.Validation), of("test", robotlog.Test)...)
+	if frames == "training" || len(heldOut) == 0 {
+		return of(inSample, robotlog.Train)
+	}
+	return heldOut
+}

@@ -1,0 +1,79 @@
+package gather
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/diffeolab/internal/table"
+	"example.com/diffeolab/internal/table/formula"
+	"example.com/diffeolab/internal/table/query"
+	"example.com/diffeolab/pipeline"
+)
+
+// Select holds the settings that prepare rows for a table, a plot or a claim.
+type Select struct {
+	Derive []formula.Formula `toml:"derive" doc:"New columns, each written NAME = FORMULA, made in order: \"ratio = rmse / mean(rmse, method == 'copy')\"."`
+	Filter formula.Formula   `toml:"filter" doc:"Keeps the rows in which this is true, after derive: \"split == 'test' and horizon <= 4\"."`
+	Within []formula.Formula `toml:"within" doc:"Columns that split the rows for mean, rank, pareto and the like in derive and filter, and for best. By default those cover all rows."`
+}
+
+// Apply derives columns, then filters rows.
+func (s Select) Apply(t *table.Table) (*table.Table, error) {
+	within, err := Columns(t, "within", s.Within...)
+	if err != nil {
+		return nil, err
+	}
+	groups := query.Partition(query.Rows(t), within...)
+	for _, f := range s.Derive {
+		if t, err = query.Derive(t, f, groups); err != nil {
+			return nil, Blame("derive", err)
+		}
+	}
+	if s.Filter.IsSet() {
+		t, err = query.Filter(t, s.Filter, groups)
+	}
+	return t, Blame("filter", err)
+}
+
+// Columns evaluates the formulas of the setting key, leaving out unset ones.
+func Columns(t *table.Table, key string, formulas ...formula.Formula) ([]table.Column, error) {
+	var set []formula.Formula
+	for _, f := range formulas {
+		if f.IsSet() {
+			set = append(set, f)
+		}
+	}
+	columns, err := query.Evaluate(t, set...)
+	return columns, Blame(key, err)
+}
+
+// Repeats evaluates the setting over. If that is unset, the repeats are the
+// seeds, where there are several: rows of one seed are not independent, and a
+// baseline's row recurs beside every model.
+func Repeats(t *table.Table, over []formula.Formula) ([]table.Column, error) {
+	if len(over) > 0 {
+		return Columns(t, "over", over...)
+	}
+	seeds := slices.DeleteFunc(slices.Clone(t.Columns), func(c table.Column) bool { return !strings.HasSuffix("."+c.Name, ".seed") })
+	if len(query.Partition(query.Rows(t), seeds...)) < 2 {
+		return nil, nil
+	}
+	return seeds, nil
+}
+
+// Numbers is Columns for one formula that must give numbers.
+func Numbers(t *table.Table, key string, f formula.Formula) (table.Column, error) {
+	columns, err := query.Evaluate(t, f)
+	if err != nil {
+		return table.Column{}, Blame(key, err)
+	}
+	return columns[0], Blame(key, query.Numeric(columns[0]))
+}
+
+// Blame attributes an error, if there is one, to a setting.
+func Blame(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return pipeline.Invalid(key, "%v", err)
+}

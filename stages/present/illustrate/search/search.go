@@ -1,0 +1,133 @@
+// Package search is the stage that draws RDDL's search for one pixel.
+package search
+
+import (
+	"context"
+	"slices"
+
+	"example.com/diffeolab/internal/dds"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/internal/table"
+	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/stages/artifact"
+	"example.com/diffeolab/stages/model/histories"
+	"example.com/diffeolab/stages/present/figure"
+	"example.com/diffeolab/stages/truth"
+)
+
+// Settings are the stage's settings.
+type Settings struct {
+	Command    string    `toml:"command" doc:"The command to learn; by default, the log's first."`
+	Pixel      []float64 `toml:"pixel" doc:"The pixel, as shares of the image's width and height from its top left corner."`
+	At         float64   `toml:"at" doc:"Which of the training pairs to draw on, from 0 (the first) to 1 (the last). The costs come from all of them."`
+	Delta      float64   `toml:"delta" doc:"δ, as in learn."`
+	Lambda     float64   `toml:"lambda" doc:"λ, as in learn."`
+	Grid       int       `toml:"grid" doc:"g, as in learn."`
+	Resolution float64   `toml:"resolution" doc:"The spacing, in pixels, that the last cycle must reach. At most six cycles are run."`
+	figure.Settings
+}
+
+const mostCycles = 6
+
+// Kind is the search stage.
+var Kind = pipeline.Define(pipeline.Spec[Settings]{
+	Name:     "search",
+	Doc:      "Runs RDDL for one pixel of a log, and draws each cycle's search area and the cost of each candidate.",
+	Makes:    artifact.Figure,
+	Roles:    []pipeline.Role{{Name: "log", Doc: "The log to learn from.", Types: []pipeline.Type{artifact.Log}}},
+	Defaults: Settings{Pixel: []float64{0.5, 0.5}, At: 0.5, Delta: dds.DefaultDelta, Lambda: 1.0 / 3, Grid: 5, Resolution: 0.5},
+	Check:    check,
+	Needs: func(_ Settings, shapes pipeline.Shapes) pipeline.Needs {
+		log := shapes["log"]
+		return pipeline.Needs{Memory: 96<<20 + history.Memory(frame.Size{Width: log.Width, Height: log.Height}, log.Channels, log.Frames), Advice: "lower the log's size"}
+	},
+	Run: run,
+})
+
+func check(s Settings) error {
+	share := func(x float64) bool { return x >= 0 && x <= 1 }
+	switch {
+	case len(s.Pixel) != 2 || !share(s.Pixel[0]) || !share(s.Pixel[1]):
+		return pipeline.Invalid("pixel", "must be two numbers from 0 to 1, such as [0.5, 0.5]")
+	case !share(s.At):
+		return pipeline.Invalid("at", "must be from 0 to 1")
+	case s.Delta == 0 || !share(s.Delta/2):
+		return pipeline.Invalid("delta", "must be above 0 and at most 2")
+	case !(s.Lambda > 0 && s.Lambda < 1):
+		return pipeline.Invalid("lambda", "must be between 0 and 1")
+	case s.Grid < 3 || s.Grid > 31:
+		return pipeline.Invalid("grid", "must be from 3 to 31")
+	case !(s.Resolution >= dds.FinestResolution):
+		return pipeline.Invalid("resolution", "must be at least %v pixels", dds.FinestResolution)
+	}
+	return s.Check()
+}
+
+func run(ctx context.Context, job *pipeline.Job, s Settings) error {
+	in := job.Input("log")
+	log, err := robotlog.Open(in.Path(artifact.LogFile))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	command, starts, err := s.pairsOf(log)
+	if err != nil {
+		return err
+	}
+	t := trace{Settings: s, x: int(s.Pixel[0]*float64(log.Size.Width-1) + 0.5), y: int(s.Pixel[1]*float64(log.Size.Height-1) + 0.5), wrapX: log.WrapX}
+	t.Command = command
+	err = histories.Builder(job, in, log).With(ctx, starts, func(p *history.Pairs) error {
+		t.cycles = dds.RDDL{Delta: s.Delta, Lambda: s.Lambda, Grid: s.Grid, Resolution: s.Resolution, MaxCycles: mostCycles}.TracePixel(p, t.x, t.y)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	k := starts[int(s.At*float64(len(starts)-1))]
+	if t.before, err = log.Image(k); err != nil {
+		return err
+	}
+	if t.after, err = log.Image(k + 1); err != nil {
+		return err
+	}
+	exact, err := truth.Of(in)
+	if err != nil {
+		return err
+	}
+	if motion, i := exact.Motion(command), t.y*log.Size.Width+t.x; motion != nil && motion.Forward.Certainty[i] > 0 {
+		t.truth = &dds.Candidate{X: float64(motion.Forward.X[i]), Y: float64(motion.Forward.Y[i])}
+	}
+	f := t.figure()
+	f.Simulated = log.Simulated
+	return s.Save(job, f, t.table())
+}
+
+func (s Settings) pairsOf(log *robotlog.Log) (command string, starts []int, err error) {
+	all := log.Pairs(robotlog.Train)
+	i := slices.IndexFunc(all, func(starts []int) bool { return len(starts) > 0 })
+	if s.Command != "" {
+		i = slices.Index(log.Commands, s.Command)
+	}
+	if i < 0 || len(all[i]) == 0 {
+		return "", nil, pipeline.Invalid("command", "the log has no training pairs of %q%s", s.Command, usertable.Suggest(s.Command, log.Commands))
+	}
+	return log.Commands[i], all[i], nil
+}
+
+func (t trace) table() *table.Table {
+	type row struct {
+		Cycle      int
+		X, Y, Cost float64
+		Best       bool
+	}
+	var rows []row
+	for j, cycle := range t.cycles {
+		for _, c := range cycle.Candidates {
+			rows = append(rows, row{j + 1, c.X, c.Y, c.Cost, c == cycle.Best})
+		}
+	}
+	return table.FromRows(rows)
+}

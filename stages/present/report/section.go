@@ -1,0 +1,189 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"image"
+	_ "image/gif" // for DecodeConfig
+	_ "image/png"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/diffeolab/internal/table"
+	"example.com/diffeolab/internal/table/query"
+	"example.com/diffeolab/internal/table/render"
+	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/stages/artifact"
+	"example.com/diffeolab/stages/present/gather"
+)
+
+// A section shows one figure, table or list of claims.
+type section struct {
+	ID, Stage, Title string
+	Caption          []string
+	Missing          string
+	Images           []picture
+	Table            *grid
+	Claims           []claim
+	Notes            []pipeline.Note
+	Files            []link
+	Data             *link // the table as CSV, within the page
+	Settings         []setting
+	From             []string
+	Command          string
+}
+
+type picture struct {
+	Source        template.URL
+	Width, Height int
+	Wide          bool // spans the page, as it would both columns of a paper
+}
+
+type link struct {
+	Label, Name string
+	Target      template.URL
+}
+
+// grid is the first rows of a table.
+type grid struct {
+	Header    []cell
+	Rows      [][]cell
+	Left      int // rows that are not shown
+	Simulated bool
+}
+
+type cell struct{ Text, Class string }
+
+type claim struct{ Claim, Source, Data, Measured, Verdict, Class, Test, Reason string }
+
+func isShown(p pipeline.Published) bool {
+	return slices.Contains([]string{".png", ".csv"}, path.Ext(p.File)) || p.File == artifact.TableFile
+}
+
+func newSection(in *pipeline.Input, rows, number int) (section, error) {
+	text := func(name string) string {
+		v, _ := in.Setting(name)
+		return v.Text
+	}
+	s := section{
+		ID: fmt.Sprint("result-", number), Stage: in.Stage, Title: cmp.Or(text("title"), in.Stage), Caption: paragraphs(text("caption")),
+		Missing: in.Missing, Settings: settingsOf([]*pipeline.Input{in}), From: sources([]*pipeline.Input{in}), Command: in.Command,
+	}
+	// Here false and 0 stand for the many options that are not in use.
+	s.Settings = slices.DeleteFunc(s.Settings, func(v setting) bool {
+		isLimit := strings.HasSuffix(v.Name, "_min") || strings.HasSuffix(v.Name, "_max")
+		return v.Values == "false" || v.Values == "0" && !isLimit
+	})
+	if point := pointOf(in); point != "" {
+		s.Title += " (" + point + ")"
+	}
+	if in.Missing != "" {
+		return s, nil
+	}
+	for _, p := range in.Published {
+		// The page is two folders below the output folder.
+		target := url.URL{Path: "../../" + p.Path}
+		s.Files = append(s.Files, link{formatName(p.Path), p.Path, template.URL(target.EscapedPath())})
+		if extension := path.Ext(p.File); extension == ".png" || extension == ".gif" {
+			img, err := embedImage(in, p.File)
+			if err != nil {
+				return s, err
+			}
+			s.Images = append(s.Images, img)
+		}
+	}
+	if !in.Has(artifact.TableFile) {
+		return s, nil
+	}
+	t, err := gather.Read(in)
+	if err != nil {
+		return s, err
+	}
+	// A larger table is left to its own file.
+	const mostCells = 20_000
+	if t.Len()*len(t.Columns) <= mostCells {
+		s.Data = &link{Name: in.Stage + ".csv", Target: dataURL("text/csv;charset=utf-8", render.CSV(t))}
+	}
+	digits, err := strconv.Atoi(text("digits"))
+	if err != nil {
+		digits = gather.DefaultShape.Digits
+	}
+	if in.Type == artifact.Claims {
+		s.Claims, s.Notes = claimsOf(t), in.Notes
+	} else {
+		s.Table = gridOf(t, rows, digits)
+	}
+	return s, nil
+}
+
+func formatName(file string) string {
+	extension := strings.TrimPrefix(path.Ext(file), ".")
+	return cmp.Or(map[string]string{"md": "Markdown", "tex": "LaTeX", "parquet": "Parquet"}[extension], strings.ToUpper(extension))
+}
+
+func dataURL(mediaType string, data []byte) template.URL {
+	return template.URL("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data))
+}
+
+// embedImage takes the SVG, which is sharp at any size, unless it is much larger
+// than the PNG.
+func embedImage(in *pipeline.Input, file string) (picture, error) {
+	data, err := os.ReadFile(in.Path(file))
+	if err != nil {
+		return picture{}, err
+	}
+	size, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return picture{}, fmt.Errorf("%s of %s: %w", file, in.Stage, err)
+	}
+	const widestColumn = 1200 // pixels of a figure that fits one column of a paper
+	img := picture{Width: size.Width, Height: size.Height, Wide: size.Width > widestColumn}
+	mediaType, vector := "image/"+format, strings.TrimSuffix(file, ".png")+".svg"
+	if slices.ContainsFunc(in.Files, func(f pipeline.File) bool { return f.Name == vector && f.Size <= 2*int64(len(data)) }) {
+		mediaType = "image/svg+xml"
+		data, err = os.ReadFile(in.Path(vector))
+	}
+	img.Source = dataURL(mediaType, data)
+	return img, err
+}
+
+func gridOf(t *table.Table, most, digits int) *grid {
+	shown := render.Show(query.Take(t, query.Rows(t)[:min(most, t.Len())]), digits)
+	g := &grid{Rows: make([][]cell, shown.Len()), Left: t.Len() - shown.Len(), Simulated: t.Simulated}
+	for _, c := range shown {
+		class := ""
+		if c.Numeric {
+			class = "number"
+		} else if slices.ContainsFunc(c.Cells, func(s string) bool { return len(s) > 32 }) {
+			class = "prose"
+		}
+		g.Header = append(g.Header, cell{c.Name, class})
+		for row, text := range c.Cells {
+			g.Rows[row] = append(g.Rows[row], cell{text, class})
+		}
+	}
+	return g
+}
+
+func claimsOf(t *table.Table) []claim {
+	claims := make([]claim, t.Len())
+	for row := range claims {
+		// Each is rounded on its own, since their measures have nothing in common.
+		shown := map[string]string{}
+		for _, c := range render.Show(query.Take(t, []int{row}), 3) {
+			shown[c.Name] = c.Cells[0]
+		}
+		claims[row] = claim{
+			shown["claim"], shown["source"], shown["data"], cmp.Or(shown["measured"], render.Empty), shown["verdict"],
+			strings.ReplaceAll(shown["verdict"], " ", "-"), shown["test"], shown["reason"],
+		}
+	}
+	return claims
+}
