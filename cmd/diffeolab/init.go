@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline/experiment"
 	"example.com/diffeolab/pipeline/publish"
-	"example.com/diffeolab/pipeline/settings"
 )
 
 func initCommand() *cobra.Command {
@@ -33,7 +33,7 @@ func initCommand() *cobra.Command {
 			}
 			text, err := fs.ReadFile(library.BuiltIns, name+".toml")
 			if err != nil {
-				return refuse(fmt.Errorf("there is no built-in experiment %q; %s", name, settings.Hint(name, library.Names())))
+				return refuse(fmt.Errorf("there is no built-in experiment %q; %s", name, naming.Hint(name, library.Names())))
 			}
 			if rename != "" {
 				name = strings.TrimSuffix(rename, ".toml")

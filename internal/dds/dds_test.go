@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"testing"
 
-	"example.com/diffeolab/internal/dds/ddstest"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/sim/ddstest"
 	"example.com/diffeolab/internal/sim/simcamera"
 )
 

@@ -8,6 +8,7 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 )
 
 // The names of the columns that a log's table gives a meaning to.
@@ -106,12 +107,12 @@ func tableFields(table *usertable.Table, images []*usertable.Column, rest record
 // isValueName recognises the numbers behind a named command: values[0], command_speed, pan_step.
 func isValueName(name string) bool {
 	name = strings.ToLower(name)
-	return name == "values" || usertable.IsPart(name, "values") || strings.HasPrefix(name, "command_") || strings.HasSuffix(name, "_step")
+	return name == "values" || naming.IsPart(name, "values") || strings.HasPrefix(name, "command_") || strings.HasSuffix(name, "_step")
 }
 
 func isNamed(c *usertable.Column, names []string) bool {
-	key := usertable.Key(c.Name)
-	return slices.ContainsFunc(names, func(name string) bool { return usertable.Key(name) == key })
+	key := naming.Key(c.Name)
+	return slices.ContainsFunc(names, func(name string) bool { return naming.Key(name) == key })
 }
 
 // commandColumns returns the column named like a command, or else those whose

@@ -16,6 +16,7 @@ import (
 	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -181,7 +182,7 @@ func listFolder(folder string) []string {
 			names = append(names, entry.Name())
 		}
 	}
-	slices.SortFunc(names, usertable.CompareNatural)
+	slices.SortFunc(names, naming.CompareNatural)
 	return names
 }
 

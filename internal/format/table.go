@@ -12,6 +12,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/naming"
 )
 
 // tableFormat is a CSV or Parquet table with a row per frame, which names its
@@ -30,7 +31,7 @@ var tableFormat = format{
 			return openTable(path, frame.Size{})
 		}
 		var opened recording.Recording
-		var err error = notALog{fmt.Errorf("%s holds several tables, %s: give the one to read, or name it log.csv", path, usertable.List(baseNames(tables)))}
+		var err error = notALog{fmt.Errorf("%s holds several tables, %s: give the one to read, or name it log.csv", path, naming.List(baseNames(tables)))}
 		if len(tables) == 1 {
 			opened, err = openTable(tables[0], frame.Size{})
 		}
@@ -79,7 +80,7 @@ func openTable(path string, size frame.Size) (recording.Recording, error) {
 	l := &listed{notes: table.Notes}
 	images := imageColumns(table)
 	if len(images) > 0 && !slices.ContainsFunc(images, func(c *usertable.Column) bool { return c.Binary }) && isMisSorted(table, images[0]) {
-		table.SortBy(images[0], usertable.CompareNatural)
+		table.SortBy(images[0], naming.CompareNatural)
 		l.notef("The table lists its frames as 1, 10, 2. They were put in the order of their numbers.")
 	}
 	rows, err := tableRows(table)
@@ -99,7 +100,7 @@ func openTable(path string, size frame.Size) (recording.Recording, error) {
 		paths, _ := imagesUnder(folder)
 		if len(paths) != table.Rows() {
 			return nil, notALog{fmt.Errorf("%s has no column named image (it has %s), and its %d rows do not match the %d images beside it",
-				path, usertable.List(table.Names()), table.Rows(), len(paths))}
+				path, naming.List(table.Names()), table.Rows(), len(paths))}
 		}
 		l.addRows(imageFiles("image", func(i int) (string, string) { return paths[i], "" }), rows)
 	}
@@ -128,7 +129,7 @@ func imageColumns(table *usertable.Table) []*usertable.Column {
 // unless their times vouch for them.
 func isMisSorted(table *usertable.Table, images *usertable.Column) bool {
 	names := images.Text()
-	if !slices.IsSorted(names) || slices.IsSortedFunc(names, usertable.CompareNatural) {
+	if !slices.IsSorted(names) || slices.IsSortedFunc(names, naming.CompareNatural) {
 		return false
 	}
 	rows, err := tableRows(table)

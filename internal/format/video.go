@@ -14,6 +14,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/format/video"
+	"example.com/diffeolab/internal/naming"
 )
 
 // videoFormat is a video, or a folder with one, and a table of its commands.
@@ -74,7 +75,7 @@ func (l *listed) findVideoAndTable(path *string, given string) (string, error) {
 	if info, err := os.Stat(*path); err == nil && info.IsDir() {
 		videos := filesIn(*path, video.IsVideo)
 		if len(videos) > 1 {
-			return "", fmt.Errorf("%s holds several videos, %s: give the one to read", *path, usertable.List(baseNames(videos)))
+			return "", fmt.Errorf("%s holds several videos, %s: give the one to read", *path, naming.List(baseNames(videos)))
 		}
 		*path, tables = videos[0], tablesIn(*path)
 	}
@@ -88,7 +89,7 @@ func (l *listed) findVideoAndTable(path *string, given string) (string, error) {
 		}
 	}
 	if len(tables) > 1 {
-		return "", fmt.Errorf("several tables lie beside %s, %s: choose one with --commands", *path, usertable.List(baseNames(tables)))
+		return "", fmt.Errorf("several tables lie beside %s, %s: choose one with --commands", *path, naming.List(baseNames(tables)))
 	}
 	return strings.Join(tables, ""), nil
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
-	"example.com/diffeolab/pipeline/settings"
 )
 
 // unionName is the axis that tells the members of a union apart.
@@ -197,7 +197,7 @@ func (d *draft) groups() (*relation, error) {
 			}
 		}
 		if len(named) == 0 {
-			return nil, pipeline.Invalid("by", "the inputs have no axis %q; %s", name, settings.Hint(name, known))
+			return nil, pipeline.Invalid("by", "the inputs have no axis %q; %s", name, naming.Hint(name, known))
 		}
 		all.axes = merged(all.axes, named)
 	}

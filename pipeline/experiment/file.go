@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/settings"
 )
@@ -83,7 +84,7 @@ func (l *loader) read(source string, by *file) (*Experiment, string, error) {
 			return nil, "", fmt.Errorf("%s: %w", path, err)
 		case notBuiltIn != nil || by == nil:
 			nearby, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.toml"))
-			return nil, "", fmt.Errorf("%s is neither a file nor a built-in experiment; %s", path, settings.Hint(path, append(l.Names(), nearby...)))
+			return nil, "", fmt.Errorf("%s is neither a file nor a built-in experiment; %s", path, naming.Hint(path, append(l.Names(), nearby...)))
 		}
 	}
 	dir, err := os.Getwd()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/pipeline/settings"
@@ -120,7 +121,7 @@ func (l *loader) readKeys(d *draft) error {
 			return pipeline.Invalid("run", "must be set; choose from %s", strings.Join(names, ", "))
 		}
 		name := settings.Format(d.table["run"])
-		return pipeline.Invalid("run", "there is no kind %q; %s", name, settings.Hint(name, names))
+		return pipeline.Invalid("run", "there is no kind %q; %s", name, naming.Hint(name, names))
 	}
 
 	var general struct {
@@ -140,7 +141,7 @@ func (l *loader) readKeys(d *draft) error {
 		case slices.Contains(kindKeys, key):
 			fixed[key] = d.table[key]
 		default:
-			errs = append(errs, pipeline.Invalid(key, "%s has no such setting; %s", d.Kind.Name, settings.Hint(key, append(kindKeys, ReservedKeys()...))))
+			errs = append(errs, pipeline.Invalid(key, "%s has no such setting; %s", d.Kind.Name, naming.Hint(key, append(kindKeys, ReservedKeys()...))))
 		}
 	}
 	errs = append(errs, settings.Decode(&general, controls, d.file.Dir), general.check())

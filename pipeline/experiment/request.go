@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
-	"example.com/diffeolab/pipeline/settings"
 )
 
 // A Library is what the program brings to every experiment.
@@ -85,7 +85,7 @@ func unusedOverrides(request Request, loaders []*loader) error {
 	var errs []error
 	for i, o := range request.Overrides {
 		if !slices.ContainsFunc(loaders, func(l *loader) bool { return l.used[i] }) {
-			errs = append(errs, fmt.Errorf("--set %s: there is no stage %q; %s", o, o.Stage, settings.Hint(o.Stage, stageNames(loaders))))
+			errs = append(errs, fmt.Errorf("--set %s: there is no stage %q; %s", o, o.Stage, naming.Hint(o.Stage, stageNames(loaders))))
 		}
 	}
 	return errors.Join(errs...)
@@ -116,7 +116,7 @@ func (p *Plan) choose(loaders []*loader) error {
 		p.Stages = append(p.Stages, Upstream(goals)...)
 	}
 	if len(p.Experiments) == 0 {
-		return fmt.Errorf("--until: there is no stage %q; %s", p.Request.Until, settings.Hint(p.Request.Until, stageNames(loaders)))
+		return fmt.Errorf("--until: there is no stage %q; %s", p.Request.Until, naming.Hint(p.Request.Until, stageNames(loaders)))
 	}
 	for _, s := range p.Stages {
 		s.Wanted = true

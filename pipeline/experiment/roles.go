@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/settings"
 )
@@ -75,7 +76,7 @@ func (l *loader) mentions(d *draft) ([]mention, error) {
 		for _, name := range slices.Sorted(maps.Keys(from)) {
 			role := slices.Index(roleNames(d.Kind.Roles), name)
 			if role < 0 {
-				return nil, pipeline.Invalid("from."+name, "%s has no such input; %s", d.Kind.Name, settings.Hint(name, roleNames(d.Kind.Roles)))
+				return nil, pipeline.Invalid("from."+name, "%s has no such input; %s", d.Kind.Name, naming.Hint(name, roleNames(d.Kind.Roles)))
 			}
 			if err := add(role, from[name]); err != nil {
 				return nil, err
@@ -118,7 +119,7 @@ func (l *loader) find(f *file, ref string) (*draft, error) {
 		}
 	}
 	if f.drafts[name] == nil {
-		return nil, pipeline.Invalid("from", "%s has no stage %q; %s", f.File, name, settings.Hint(name, f.order))
+		return nil, pipeline.Invalid("from", "%s has no stage %q; %s", f.File, name, naming.Hint(name, f.order))
 	}
 	return f.drafts[name], nil
 }

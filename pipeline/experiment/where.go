@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/settings"
 )
@@ -59,7 +60,7 @@ func (l *loader) checkWhere(d *draft) error {
 		for _, input := range slices.Concat(d.From...) {
 			known = append(known, input.names...)
 		}
-		return pipeline.Invalid("where."+name, "the inputs have no such axis; %s", settings.Hint(name, known))
+		return pipeline.Invalid("where."+name, "the inputs have no such axis; %s", naming.Hint(name, known))
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 )
 
@@ -39,7 +40,7 @@ func (d decoder) structure(dst reflect.Value, table Table, prefix string) error 
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		f, ok := fieldNamed(dst.Type(), key)
 		if !ok {
-			errs = append(errs, pipeline.Invalid(prefix+key, "unknown setting; %s", Hint(key, keysOf(dst.Type()))))
+			errs = append(errs, pipeline.Invalid(prefix+key, "unknown setting; %s", naming.Hint(key, keysOf(dst.Type()))))
 			continue
 		}
 		errs = append(errs, decoder{dir: d.dir, choices: f.choices}.value(dst.FieldByIndex(f.Index), table[key], prefix+key))
@@ -218,7 +219,7 @@ func (d decoder) text(dst reflect.Value, src any) (err error) {
 		}
 	}
 	if d.choices != nil && !slices.Contains(d.choices, text) {
-		return fmt.Errorf("cannot be %s; %s", strconv.Quote(text), Hint(text, d.choices))
+		return fmt.Errorf("cannot be %s; %s", strconv.Quote(text), naming.Hint(text, d.choices))
 	}
 	if dst.Type() == pathType && text != "" {
 		if text, err = Locate(text, dir); err != nil {
@@ -257,7 +258,7 @@ func similarFile(path string) string {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if name, ok := closest(filepath.Base(path), names); ok {
+	if name, ok := naming.Closest(filepath.Base(path), names); ok {
 		return fmt.Sprintf("; did you mean %q?", name)
 	}
 	return ""

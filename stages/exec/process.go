@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
-	"example.com/diffeolab/pipeline/settings"
 )
 
 const outName = "out"
@@ -35,7 +35,7 @@ func (s *Settings) expand(folders map[string]string) (words []string, err error)
 			}
 			value, known := values[name]
 			if !known {
-				hint := settings.Hint(name, slices.Sorted(maps.Keys(values)))
+				hint := naming.Hint(name, slices.Sorted(maps.Keys(values)))
 				err = pipeline.Invalid("command", "%s is neither a parameter nor an input; %s (or write {%s} for the text itself)", match, hint, match)
 			}
 			return value

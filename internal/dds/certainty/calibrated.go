@@ -7,12 +7,13 @@ import (
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // CalibrateFrom is Calibrate on as many of the pairs (k, k+1), for k in starts, as it has use for.
 func CalibrateFrom(ctx context.Context, builder *history.Builder, starts []int, m *model.Motion) error {
 	const enoughPairs = 128
-	return builder.With(ctx, history.Thin(starts, enoughPairs), func(p *history.Pairs) error { return Calibrate(ctx, p, m) })
+	return builder.With(ctx, stats.Thin(starts, enoughPairs), func(p *history.Pairs) error { return Calibrate(ctx, p, m) })
 }
 
 // Calibrate sets both directions' certainty on an absolute scale, from the

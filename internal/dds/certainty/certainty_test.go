@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/dds"
-	"example.com/diffeolab/internal/dds/ddstest"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/pooled"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/sim/ddstest"
 	"example.com/diffeolab/internal/sim/simcamera"
 )
 

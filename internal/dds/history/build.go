@@ -77,18 +77,6 @@ func layout(header robotlog.Header, pairs int) Block {
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
-// Thin returns limit evenly spaced starts, or all of them if limit is 0.
-func Thin(starts []int, limit int) []int {
-	if limit == 0 || limit >= len(starts) {
-		return starts
-	}
-	chosen := make([]int, limit)
-	for i := range chosen {
-		chosen[i] = starts[(2*i+1)*len(starts)/(2*limit)]
-	}
-	return chosen
-}
-
 // Open returns the histories of the pairs (k, k+1) for each k in starts, with
 // the earlier frames as sources. Invalid readings take their neighbours' values.
 func (b *Builder) Open(ctx context.Context, starts []int) (*Pairs, error) {

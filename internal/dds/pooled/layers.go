@@ -7,6 +7,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 const (
@@ -90,13 +91,7 @@ func medianCost(matches []match.Match) float64 {
 	for i, m := range matches {
 		costs[i] = float64(m.Cost)
 	}
-	return median(costs)
-}
-
-// median reorders values, which must not be empty.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[len(values)/2]
+	return stats.Median(costs)
 }
 
 // label gives each pixel to the layer that explains it best. A pixel that none

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/dds"
-	"example.com/diffeolab/internal/dds/ddstest"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/sim/ddstest"
 	"example.com/diffeolab/internal/sim/simcamera"
 )
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 const (
@@ -90,7 +92,7 @@ func (m measurement) median(values []float64) float64 {
 			measured = append(measured, value)
 		}
 	}
-	return median(measured)
+	return stats.Median(measured)
 }
 
 // meanLength returns the mean length of a change over the pixels that were measured.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/dds/predict"
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 )
 
 // Parse returns an action for each of commands, which is a name that the predictor knows or a continuous command.
@@ -20,9 +20,9 @@ func Parse(p predict.Predictor, commands, states []string) ([]predict.Action, er
 	names := p.Inputs().StateNames
 	switch {
 	case len(commands) == 0 && len(p.Inputs().Commands) > 0:
-		return nil, fmt.Errorf("give at least one command: the model has %s", usertable.List(p.Inputs().Commands))
+		return nil, fmt.Errorf("give at least one command: the model has %s", naming.List(p.Inputs().Commands))
 	case len(commands) == 0:
-		return nil, fmt.Errorf("give at least one command: the model takes numbers for %s", usertable.List(p.Inputs().ValueNames))
+		return nil, fmt.Errorf("give at least one command: the model takes numbers for %s", naming.List(p.Inputs().ValueNames))
 	case len(names) == 0 && len(states) > 0:
 		return nil, errors.New("the model does not depend on a state, so it takes no --state")
 	case len(names) > 0 && len(states) == 0:
@@ -62,7 +62,7 @@ func parseCommand(p predict.Predictor, text string) (action predict.Action, err 
 		return predict.Action{Command: text}, nil // only the model can tell whether it knows the name
 	}
 	if err != nil || bins == nil {
-		return action, fmt.Errorf("the model has no command %q%s", text, usertable.Suggest(text, inputs.Commands))
+		return action, fmt.Errorf("the model has no command %q; %s", text, naming.Hint(text, inputs.Commands))
 	}
 	if action.Command, err = bins.Name(values); err != nil {
 		return action, fmt.Errorf("command %q: %w", text, err)
@@ -88,7 +88,7 @@ func named(text string, names []string, sparse bool) ([]float64, error) {
 		name = strings.TrimSpace(name)
 		i := slices.Index(names, name)
 		if i < 0 {
-			return nil, fmt.Errorf("the model has no %q%s", name, usertable.Suggest(name, names))
+			return nil, fmt.Errorf("the model has no %q; %s", name, naming.Hint(name, names))
 		}
 		if given[i] {
 			return nil, fmt.Errorf("%s is given twice", name)

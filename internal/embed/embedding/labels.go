@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -44,7 +45,7 @@ func ReadLabels(path string, s *series.Series) (*Labels, error) {
 	}
 	sample := t.Find("sample")
 	if sample == nil {
-		return nil, fmt.Errorf("%s has no column \"sample\"%s", path, usertable.Suggest("sample", t.Names()))
+		return nil, fmt.Errorf("%s has no column \"sample\"; %s", path, naming.Hint("sample", t.Names()))
 	}
 	numbers, err := sample.Numbers()
 	if err != nil {
@@ -54,7 +55,7 @@ func ReadLabels(path string, s *series.Series) (*Labels, error) {
 	var columns [][]float64
 	for _, c := range t.Columns {
 		// What embedding.csv and pandas put beside the values is no label, and nor is a remark.
-		if c == sample || slices.Contains([]string{"index", "episode", "time", "heldout"}, usertable.Key(c.Name)) || isRemark(c) {
+		if c == sample || slices.Contains([]string{"index", "episode", "time", "heldout"}, naming.Key(c.Name)) || isRemark(c) {
 			continue
 		}
 		values, err := c.Numbers()

@@ -10,7 +10,7 @@ import (
 
 	"example.com/diffeolab/internal/embed/baselines"
 	"example.com/diffeolab/internal/embed/warping"
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/series"
@@ -77,13 +77,13 @@ func (m *Model) inputs(s *series.Series) (*mat.Dense, error) {
 	}
 	place := map[string]int{}
 	for j, name := range s.Columns {
-		place[usertable.Key(name)] = j
+		place[naming.Key(name)] = j
 	}
 	readings := mat.NewDense(len(s.Samples), len(want.Columns), nil)
 	for j, name := range want.Columns {
-		from, ok := place[usertable.Key(name)]
+		from, ok := place[naming.Key(name)]
 		if !ok {
-			return nil, fmt.Errorf("the fit needs the column %q, which is not among this series' readings%s", name, usertable.Suggest(name, s.Columns))
+			return nil, fmt.Errorf("the fit needs the column %q, which is not among this series' readings; %s", name, naming.Hint(name, s.Columns))
 		}
 		readings.SetCol(j, mat.Col(nil, from, s.Readings))
 	}

@@ -12,7 +12,7 @@ import (
 
 	"example.com/diffeolab/internal/embed/baselines"
 	"example.com/diffeolab/internal/embed/warping/kernel"
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/store/series"
 )
@@ -96,7 +96,7 @@ func (j *Judge) aligned(method, settings string, coordinates *mat.Dense) (Score,
 func (j *Judge) direct(e *Embedding) *mat.Dense {
 	estimate := mat.NewDense(len(j.series.Samples), len(j.series.TruthNames), nil)
 	for to, name := range j.series.TruthNames {
-		from := slices.IndexFunc(e.Names, func(label string) bool { return usertable.Key(label) == usertable.Key(name) })
+		from := slices.IndexFunc(e.Names, func(label string) bool { return naming.Key(label) == naming.Key(name) })
 		if from < 0 {
 			return nil
 		}

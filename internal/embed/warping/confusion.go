@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // A judge tells how far an embedding is from being one-to-one. The likelihood
@@ -24,9 +25,9 @@ type judge struct {
 }
 
 func newJudge(points *mat.Dense, episodes []linalg.Span, pool []int, smoothing float64) *judge {
-	j := &judge{samples: spread(pool, 1000)}
+	j := &judge{samples: stats.Stratify(pool, 1000)}
 	j.apart = min(max(5, int(3*smoothing)), j.duration()/8)
-	j.probes = spread(count(len(j.samples)), 400)
+	j.probes = stats.Stratify(stats.Indices(len(j.samples)), 400)
 	j.readings = linalg.Rows(points, j.samples)
 	j.findSheets(episodes)
 	j.readings = j.centred(j.readings)
@@ -103,13 +104,4 @@ func (j *judge) confusion(x *mat.Dense) float64 {
 		}
 	}
 	return sum / float64(max(pairs, 1)) / (2 * j.variance)
-}
-
-// count returns 0, 1, ... n-1.
-func count(n int) []int {
-	list := make([]int, n)
-	for i := range list {
-		list[i] = i
-	}
-	return list
 }

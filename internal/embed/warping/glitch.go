@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // glitchSize returns a distance that no real motion covers and undoes within two
@@ -25,7 +26,7 @@ func glitchSize(points *mat.Dense, episodes []linalg.Span) float64 {
 		return 0
 	}
 	slices.Sort(steps)
-	return math.Sqrt(max(100*steps[len(steps)*9/10], median(radii)))
+	return math.Sqrt(max(100*steps[len(steps)*9/10], stats.Median(radii)))
 }
 
 // mendGlitches replaces, in place, each sample that lies farther than size from
@@ -44,7 +45,7 @@ func mendGlitches(points *mat.Dense, episodes []linalg.Span, size float64) (mend
 			}
 			first := min(max(i-window/2, e.Start), e.End-window)
 			for j := range middle {
-				middle[j] = median(mat.Col(nil, j, linalg.RowSpan(points, linalg.Span{Start: first, End: first + window})))
+				middle[j] = stats.Median(mat.Col(nil, j, linalg.RowSpan(points, linalg.Span{Start: first, End: first + window})))
 			}
 			if far(i, middle) {
 				points.SetRow(i, middle)

@@ -12,6 +12,7 @@ import (
 
 	"example.com/diffeolab/internal/embed/warping/prior"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // A survey is what a fit learns about its series before it tries any setting.
@@ -77,8 +78,8 @@ func newSurvey(s Series, o Options) (*survey, error) {
 	} else if !o.Prior.HasTimeScale() || v.noise > unordered {
 		v.smoothing = 0 // other priors say for themselves how samples follow one another
 	}
-	v.pool = spread(distinct, maxPool)
-	v.anchors = spread(v.pool, v.anchorCount(len(distinct)))
+	v.pool = stats.Stratify(distinct, maxPool)
+	v.anchors = stats.Stratify(v.pool, v.anchorCount(len(distinct)))
 	v.judge = newJudge(linalg.Smooth(v.points, v.episode, v.smoothing), v.episodes, v.pool, v.smoothing)
 	return v, nil
 }
@@ -121,7 +122,7 @@ func distinctRows(x *mat.Dense) []int {
 func (v *survey) reduceReadings(readings *mat.Dense, distinct []int) (err error) {
 	sample := readings
 	if n, cols := readings.Dims(); min(n, cols) > max(maxAxisSamples, 2*v.Components) {
-		sample = linalg.Rows(readings, spread(distinct, max(maxAxisSamples, 2*v.Components)))
+		sample = linalg.Rows(readings, stats.Stratify(distinct, max(maxAxisSamples, 2*v.Components)))
 	}
 	// Only the span of the axes matters, and the last of them hold little but noise.
 	if v.reduce, err = linalg.FitPCA(sample, v.Components, 1e-2); err != nil {
@@ -158,7 +159,7 @@ func (v *survey) newView(smoothing float64) (*view, error) {
 	for i := range gaps {
 		gaps[i] = near.Distance[2*i+1]
 	}
-	return &view{points, landmarks, median(gaps)}, nil
+	return &view{points, landmarks, stats.Median(gaps)}, nil
 }
 
 // filter lays the prior over the series, at the given time scale if it has one.

@@ -2,12 +2,12 @@ package warping
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // patches are the neighbourhoods of the samples at which determinants are taken.
@@ -34,7 +34,7 @@ const maxPatch = 80
 // directions, and returns nil if those are the majority.
 func findPatches(points *mat.Dense, pool, anchors []int, dim, neighbours int) *patches {
 	neighbours = min(neighbours, len(pool))
-	thinned := spread(pool, len(pool)*min(neighbours, maxPatch)/neighbours)
+	thinned := stats.Stratify(pool, len(pool)*min(neighbours, maxPatch)/neighbours)
 	near := linalg.Nearest(linalg.Rows(points, thinned), linalg.Rows(points, anchors), min(neighbours, maxPatch))
 	_, cols := points.Dims()
 	size := near.K
@@ -63,7 +63,7 @@ func findPatches(points *mat.Dense, pool, anchors []int, dim, neighbours int) *p
 	if 2*len(kept) < len(anchors) {
 		return nil
 	}
-	p.thickness = median(kept)
+	p.thickness = stats.Median(kept)
 	return p
 }
 
@@ -108,7 +108,7 @@ func (f *planeFit) fit(points *mat.Dense, members []int, weights, tangents []flo
 	}
 	gram := linalg.Gram(f.centred.T())
 	// Any start will do that is not tied to the order of the members.
-	f.positions.Apply(func(a, i int, _ float64) float64 { return scatter((i+1)*(i+a+2)*(a+1)) - 0.5 }, f.positions)
+	f.positions.Apply(func(a, i int, _ float64) float64 { return stats.Golden((i+1)*(i+a+2)*(a+1)) - 0.5 }, f.positions)
 	for range iterations {
 		f.positions = linalg.Mul(f.positions, gram)
 		orthonormalRows(f.positions, f.lengths)
@@ -141,25 +141,3 @@ func orthonormalRows(m *mat.Dense, lengths []float64) {
 		}
 	}
 }
-
-// spread returns n entries of list, one from each of n equal parts, or all of it.
-// The place within a part varies, so that a periodic series is not aliased.
-func spread(list []int, n int) []int {
-	if n >= len(list) {
-		return list
-	}
-	picked := make([]int, n)
-	for i := range picked {
-		lo, hi := i*len(list)/n, (i+1)*len(list)/n
-		picked[i] = list[lo+int(scatter(i)*float64(hi-lo))]
-	}
-	return picked
-}
-
-// scatter is the golden-ratio sequence, which covers [0, 1) evenly and never repeats.
-func scatter(i int) float64 {
-	_, fraction := math.Modf(float64(i) * math.Phi)
-	return fraction
-}
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

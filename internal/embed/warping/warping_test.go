@@ -17,6 +17,7 @@ import (
 	"example.com/diffeolab/internal/embed/warping/kernel"
 	"example.com/diffeolab/internal/embed/warping/prior"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/sim/simseries"
 )
 
@@ -312,8 +313,8 @@ func TestImpossibleFitsSayWhy(t *testing.T) {
 		{Series{Readings: good}, Options{Dim: 11}, "in 10 columns"},
 		{Series{Readings: good}, Options{Dim: -1}, "dim: must be"},
 		{Series{Readings: good}, Options{Dim: 4, Basis: Exact}, "at most 600 samples"},
-		{Series{Readings: good, Episode: count(700)}, Options{}, "longer episodes"},
-		{Series{Readings: good, Episode: count(3)}, Options{}, "3 episode numbers"},
+		{Series{Readings: good, Episode: stats.Indices(700)}, Options{}, "longer episodes"},
+		{Series{Readings: good, Episode: stats.Indices(3)}, Options{}, "3 episode numbers"},
 		{Series{Readings: good}, Options{Prior: prior.Spec{Kind: prior.Commands}}, "needs a series with commands"},
 	} {
 		if _, err := Fit(t.Context(), c.s, c.o); err == nil || !strings.Contains(err.Error(), c.want) {

@@ -2,11 +2,11 @@ package rangefinder
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Map returns the exact diffeomorphism of a motion, with certainty 1 where its source is in view.
@@ -38,7 +38,7 @@ func (g Grid) Fit(m *model.Map) (motion Pose, misfit float64) {
 		misses[i], _ = m.Displacement(i)
 	}
 	columns, rows := g.scales()
-	motion.Heading = median(misses) / columns
+	motion.Heading = stats.Median(misses) / columns
 	for range steps {
 		normal, gradient := mat.NewSymDense(3, nil), mat.NewVecDense(3, nil)
 		add := func(weight, miss float64, slope [3]float64) {
@@ -71,7 +71,5 @@ func (g Grid) Fit(m *model.Map) (motion Pose, misfit float64) {
 		}
 		motion = Pose{Point{motion.X + step.AtVec(0), motion.Y + step.AtVec(1)}, motion.Heading + step.AtVec(2)}
 	}
-	return motion, median(misses)
+	return motion, stats.Median(misses)
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/diffeolab/internal/naming"
 )
 
 const (
@@ -136,7 +138,7 @@ func headerByNames(top []record, known []string) int {
 	for i, r := range top {
 		count := 0
 		for _, name := range known {
-			if key := Key(name); slices.ContainsFunc(r.cells, func(cell string) bool { return Key(cell) == key }) {
+			if key := naming.Key(name); slices.ContainsFunc(r.cells, func(cell string) bool { return naming.Key(cell) == key }) {
 				count++
 			}
 		}

@@ -14,6 +14,8 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
+
+	"example.com/diffeolab/internal/naming"
 )
 
 // Decode turns a file's bytes into UTF-8, honouring a byte-order mark.
@@ -91,7 +93,7 @@ func (t *Table) fill(text []byte, shape layout, options Options) error {
 	}
 	if t.rows > 1 {
 		last, before := t.Columns[0].text[t.rows-1], t.Columns[0].text[:t.rows-1]
-		if slices.Contains([]string{"total", "totals", "sum", "average", "mean"}, Key(last)) && !slices.Contains(before, last) {
+		if slices.Contains([]string{"total", "totals", "sum", "average", "mean"}, naming.Key(last)) && !slices.Contains(before, last) {
 			return fmt.Errorf("%s is a row of totals, not data: remove it", t.Where(t.rows-1))
 		}
 	}

@@ -13,10 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/agnivade/levenshtein"
-	"golang.org/x/text/unicode/norm"
+	"example.com/diffeolab/internal/naming"
 )
 
 // Limits on one table, which is held in memory.
@@ -103,10 +101,10 @@ func (t *Table) Names() []string {
 // An exact match wins; otherwise names are compared by Key.
 func (t *Table) Find(names ...string) *Column {
 	for _, name := range names {
-		key := Key(name)
+		key := naming.Key(name)
 		i := slices.IndexFunc(t.Columns, func(c *Column) bool { return c.Name == name })
 		if i < 0 {
-			i = slices.IndexFunc(t.Columns, func(c *Column) bool { return Key(c.Name) == key })
+			i = slices.IndexFunc(t.Columns, func(c *Column) bool { return naming.Key(c.Name) == key })
 		}
 		if i >= 0 {
 			return t.Columns[i]
@@ -123,7 +121,7 @@ func (t *Table) Select(name string) ([]*Column, error) {
 	}
 	var parts []*Column
 	for _, c := range t.Columns {
-		if IsPart(c.Name, name) {
+		if naming.IsPart(c.Name, name) {
 			parts = append(parts, c)
 		}
 	}
@@ -133,7 +131,7 @@ func (t *Table) Select(name string) ([]*Column, error) {
 	if i, err := strconv.Atoi(strings.TrimSpace(name)); err == nil && i >= 1 && i <= len(t.Columns) {
 		return t.Columns[i-1 : i : i], nil
 	}
-	return nil, fmt.Errorf("%s has no column %q%s", t.Path, name, Suggest(name, t.Names()))
+	return nil, fmt.Errorf("%s has no column %q; %s", t.Path, name, naming.Hint(name, t.Names()))
 }
 
 // SortBy puts the rows in the order of a column's text. The table must have no Binary column.
@@ -158,58 +156,4 @@ func reorder[T any](cells []T, order []int) []T {
 		out[i] = cells[from]
 	}
 	return out
-}
-
-// Key is what names are compared by: it ignores letter case, spaces, underscores and Unicode form.
-func Key(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '_' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFKC.String(name))
-}
-
-// IsPart reports whether name is an entry of the list or record whole, as
-// "pose.x" and "pose[2]" are of "pose".
-func IsPart(name, whole string) bool {
-	rest, ok := strings.CutPrefix(Key(name), Key(whole))
-	return ok && rest != "" && (rest[0] == '.' || rest[0] == '[')
-}
-
-// Suggest ends a message about an unknown name with the likely one, or else with those there are.
-func Suggest(name string, names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	letters := func(key string) []rune { return slices.Sorted(slices.Values([]rune(key))) }
-	key, best, least := Key(name), "", len(name)/3+1
-	for _, other := range names {
-		distance := levenshtein.ComputeDistance(key, Key(other))
-		if distance == 2 && slices.Equal(letters(key), letters(Key(other))) {
-			distance = 1 // two letters changed places
-		}
-		if distance < least {
-			best, least = other, distance
-		}
-	}
-	if best != "" {
-		return fmt.Sprintf(": did you mean %q?", best)
-	}
-	return ": there are " + List(names)
-}
-
-// List quotes as many names as fit in a few lines of a message.
-func List(names []string) string {
-	const mostBytes = 500
-	text := ""
-	for i, name := range names {
-		if len(text) > mostBytes {
-			return fmt.Sprintf("%s and %d more", text, len(names)-i)
-		} else if i > 0 {
-			text += ", "
-		}
-		text += fmt.Sprintf("%.80q", name)
-	}
-	return text
 }

@@ -114,7 +114,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		"a,b\n1,2\nx\xe9,3\n":      "line 3: this is not UTF-8",
 		"a,b\n1,2\n\"3,4\n5,6\n":   "line 3",
 		"a,b\nx,2\ny,4\nTotal,6\n": "line 4 is a row of totals",
-		"a,bb1\n1,2\n":             `there are "a", "bb1"`,
+		"a,bb1\n1,2\n":             `choose from "a", "bb1"`,
 	} {
 		table, err := Parse("t.csv", []byte(text), Options{})
 		var columns []*Column
@@ -191,25 +191,6 @@ func TestParquet(t *testing.T) {
 	err = table.Find("image.bytes").Blobs([]int{1}, func(_ int, data []byte) error { blobs = append(blobs, data); return nil })
 	if err != nil || !reflect.DeepEqual(blobs, [][]byte{{1, 2}}) {
 		t.Errorf("got %v, %v", blobs, err)
-	}
-}
-
-func TestSuggest(t *testing.T) {
-	for name, want := range map[string]string{"gird": `: did you mean "grid"?`, "lamda": `: did you mean "lambda"?`, "x": `: there are "grid", "lambda"`} {
-		if got := Suggest(name, []string{"grid", "lambda"}); got != want {
-			t.Errorf("%s: got %s", name, got)
-		}
-	}
-}
-
-func TestCompareNatural(t *testing.T) {
-	want := []string{"1.25.png", "1.5.png", "1.png", "2.png", "010.png", "10.png", "a2_9", "a2_10", "a10_1", "b"}
-	for i, a := range want {
-		for j, b := range want {
-			if got := CompareNatural(a, b); (got < 0) != (i < j) || (got == 0) != (i == j) {
-				t.Errorf("%s against %s: %d", a, b, got)
-			}
-		}
 	}
 }
 

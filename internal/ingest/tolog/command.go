@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/ingest/binning"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/naming"
 )
 
 // command is a recording's commands, on the timeline of its frames.
@@ -51,7 +51,7 @@ func (p *planner) readCommand(readings []reading) error {
 		}
 		c.meaning = recording.Rate
 		if c.Rows, c.names = nameRows(readings); len(c.names) > MaxCommands {
-			return p.errorf("%q holds %d different commands, past the limit of %d: %s", c.fields[0].Path, len(c.names), MaxCommands, usertable.List(c.names))
+			return p.errorf("%q holds %d different commands, past the limit of %d: %s", c.fields[0].Path, len(c.names), MaxCommands, naming.List(c.names))
 		}
 	} else {
 		c.Rows = numberRows(readings)
@@ -145,7 +145,7 @@ func nameRows(readings []reading) ([][]float64, []string) {
 			letters[text], names = []float64{0}, append(names, text)
 		}
 	}
-	slices.SortFunc(names, usertable.CompareNatural)
+	slices.SortFunc(names, naming.CompareNatural)
 	for i, name := range names {
 		letters[name][0] = float64(i)
 	}

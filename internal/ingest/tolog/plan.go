@@ -9,10 +9,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/ingest/binning"
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -240,7 +240,7 @@ const LeastPairs = 3
 func (c *Conversion) checkAlphabet() error {
 	for _, name := range c.options.Ignore {
 		if !slices.Contains(c.Header.Commands, name) {
-			return c.errorf("there is no command %q to ignore%s", name, usertable.Suggest(name, c.Header.Commands))
+			return c.errorf("there is no command %q to ignore; %s", name, naming.Hint(name, c.Header.Commands))
 		}
 	}
 	used := map[string]int{}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -13,7 +13,7 @@ import (
 func (c *Conversion) chooseCamera() (recording.Stream, error) {
 	cameras := slices.DeleteFunc(slices.Clone(c.recording.Streams()), func(s recording.Stream) bool { return s.Images == nil || s.Count == 0 })
 	if len(cameras) == 0 {
-		return recording.Stream{}, c.errorf("there are no images or scans%s", usertable.Suggest("", streamNames(c.recording.Streams())))
+		return recording.Stream{}, c.errorf("there are no images or scans; %s", naming.Hint("", streamNames(c.recording.Streams())))
 	}
 	if name := c.options.Camera; name != "" {
 		for _, matches := range []func(string) bool{
@@ -25,7 +25,7 @@ func (c *Conversion) chooseCamera() (recording.Stream, error) {
 				return cameras[i], nil
 			}
 		}
-		return recording.Stream{}, c.errorf("there is no stream of images named %q%s", name, usertable.Suggest(name, streamNames(cameras)))
+		return recording.Stream{}, c.errorf("there is no stream of images named %q; %s", name, naming.Hint(name, streamNames(cameras)))
 	}
 	all := cameras
 	most := slices.MaxFunc(all, func(a, b recording.Stream) int { return a.Count - b.Count }).Count
@@ -47,7 +47,7 @@ func (c *Conversion) chooseCamera() (recording.Stream, error) {
 		}
 	}
 	if len(cameras) > 1 && c.options.Pairing != Unpaired {
-		return recording.Stream{}, c.errorf("there are several cameras, %s: choose one with --camera", usertable.List(streamNames(cameras)))
+		return recording.Stream{}, c.errorf("there are several cameras, %s: choose one with --camera", naming.List(streamNames(cameras)))
 	}
 	if len(all) > 1 || cameras[0].Clock == "" && len(c.recording.Streams()) > 2 {
 		c.chose("camera", cameras[0].Name, "Frames come from %s", cameras[0].Name)
@@ -65,7 +65,7 @@ func streamNames(streams []recording.Stream) []string {
 
 // sameName forgives letter case, spaces, and a topic's leading slash.
 func sameName(a, b string) bool {
-	return usertable.Key(strings.TrimPrefix(a, "/")) == usertable.Key(strings.TrimPrefix(b, "/"))
+	return naming.Key(strings.TrimPrefix(a, "/")) == naming.Key(strings.TrimPrefix(b, "/"))
 }
 
 // field is a field with the stream that it is in.
@@ -103,7 +103,7 @@ func (c *Conversion) namedFields(names []string) ([]field, error) {
 	var fields []field
 	for _, name := range names {
 		isBelow := func(path string) bool {
-			return usertable.IsPart(strings.TrimPrefix(path, "/"), strings.TrimPrefix(name, "/"))
+			return naming.IsPart(strings.TrimPrefix(path, "/"), strings.TrimPrefix(name, "/"))
 		}
 		var found []field
 		for _, matches := range []func(field) bool{
@@ -123,7 +123,7 @@ func (c *Conversion) namedFields(names []string) ([]field, error) {
 			}
 		}
 		if len(found) == 0 {
-			return nil, c.errorf("there is no field %q%s", name, usertable.Suggest(name, paths(c.fields(func(field) bool { return true }))))
+			return nil, c.errorf("there is no field %q; %s", name, naming.Hint(name, paths(c.fields(func(field) bool { return true }))))
 		}
 		for _, f := range found {
 			if !hasField(fields, f) {
@@ -170,7 +170,7 @@ func (c *Conversion) chooseCommand(camera recording.Stream) ([]field, error) {
 			streams = append(streams, f.stream.Name)
 		}
 		if streams = slices.Compact(streams); len(streams) > 1 {
-			return nil, c.errorf("commands could come from %s: choose with --command", usertable.List(streams))
+			return nil, c.errorf("commands could come from %s: choose with --command", naming.List(streams))
 		} else if len(streams) == 1 {
 			return fields, nil
 		}
@@ -178,7 +178,7 @@ func (c *Conversion) chooseCommand(camera recording.Stream) ([]field, error) {
 	all := paths(c.fields(func(field) bool { return true }))
 	switch {
 	case len(all) > 0:
-		return nil, c.errorf("no field is named like a command: choose one with --command from %s", usertable.List(all))
+		return nil, c.errorf("no field is named like a command: choose one with --command from %s", naming.List(all))
 	case camera.Type == "video":
 		return nil, c.errorf("the video has no commands: put a table of time and command beside it under the same name, or give one with --commands")
 	}

@@ -17,6 +17,7 @@ import (
 	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 )
 
 // minFrames tells a folder of frames from one of tables with a few plots.
@@ -68,7 +69,7 @@ func (r *reader) add(ctx context.Context, path string) error {
 
 // listsFrames reports whether a column may hold images, or the names of their files.
 func listsFrames(c *usertable.Column) bool {
-	return c.Binary || usertable.Key(c.Name) == "image" || !c.IsNumeric() && kindOf(cmp.Or(c.Text()...)) == frameKind
+	return c.Binary || naming.Key(c.Name) == "image" || !c.IsNumeric() && kindOf(cmp.Or(c.Text()...)) == frameKind
 }
 
 func holdsTable(folder string) bool {
@@ -90,7 +91,7 @@ func (r *reader) addFolder(ctx context.Context, root string) error {
 			if err != nil {
 				return err
 			}
-			slices.SortFunc(entries, func(a, b fs.DirEntry) int { return usertable.CompareNatural(a.Name(), b.Name()) })
+			slices.SortFunc(entries, func(a, b fs.DirEntry) int { return naming.CompareNatural(a.Name(), b.Name()) })
 			for _, entry := range entries {
 				path := filepath.Join(dir, entry.Name())
 				info, err := os.Stat(path)

@@ -9,7 +9,7 @@ import (
 
 	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -119,9 +119,9 @@ func (r *reader) camera(log recording.Recording) (recording.Stream, error) {
 	case len(cameras) == 0:
 		return recording.Stream{}, fmt.Errorf("has no frames: name the fields to embed with --columns")
 	case r.Camera == "":
-		return recording.Stream{}, fmt.Errorf("has several cameras: choose one of %s with --camera", usertable.List(names))
+		return recording.Stream{}, fmt.Errorf("has several cameras: choose one of %s with --camera", naming.List(names))
 	}
-	return recording.Stream{}, fmt.Errorf("has no camera %q%s", r.Camera, usertable.Suggest(r.Camera, names))
+	return recording.Stream{}, fmt.Errorf("has no camera %q; %s", r.Camera, naming.Hint(r.Camera, names))
 }
 
 // selectFields returns the numeric fields that have one of the names, or lie below one.
@@ -135,13 +135,13 @@ func selectFields(log recording.Recording, names []string) ([]field, error) {
 				if f.Text {
 					continue
 				}
-				if all = append(all, f.Path); usertable.Key(f.Path) == usertable.Key(name) || f.Alias == name || usertable.IsPart(f.Path, name) {
+				if all = append(all, f.Path); naming.Key(f.Path) == naming.Key(name) || f.Alias == name || naming.IsPart(f.Path, name) {
 					selected = append(selected, field{s, f.Path})
 				}
 			}
 		}
 		if len(selected) == before {
-			return nil, fmt.Errorf("has no numeric field %q%s", name, usertable.Suggest(name, all))
+			return nil, fmt.Errorf("has no numeric field %q; %s", name, naming.Hint(name, all))
 		}
 	}
 	return selected, nil

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -86,10 +87,10 @@ func (r *reader) findRoles(t *usertable.Table) (roles, error) {
 		}
 	}
 	if len(found.readings) == 0 {
-		return roles{}, fmt.Errorf("%s has no column of readings among %s: name them with --columns", t.Path, usertable.List(t.Names()))
+		return roles{}, fmt.Errorf("%s has no column of readings among %s: name them with --columns", t.Path, naming.List(t.Names()))
 	}
 	if spare = slices.DeleteFunc(spare, found.has); len(spare) > 0 && found.key == "" {
-		r.notef("Left out as text, times or counters: %s (--columns).", usertable.List(spare))
+		r.notef("Left out as text, times or counters: %s (--columns).", naming.List(spare))
 	}
 	return found, nil
 }
@@ -194,7 +195,7 @@ func (r *reader) findKey(t *usertable.Table, found *roles) error {
 			keys = nil
 		} else {
 			keys = slices.DeleteFunc(slices.Clone(t.Columns), func(c *usertable.Column) bool {
-				named := slices.ContainsFunc(keyNames, func(name string) bool { return usertable.Key(name) == usertable.Key(c.Name) })
+				named := slices.ContainsFunc(keyNames, func(name string) bool { return naming.Key(name) == naming.Key(c.Name) })
 				free := !found.has(c.Name) || found.guessed && slices.Contains(found.readings, c.Name)
 				return c.Binary || c.IsNumeric() && !named || !free
 			})
@@ -215,7 +216,7 @@ func (r *reader) findKey(t *usertable.Table, found *roles) error {
 			return fmt.Errorf("%s has a row per reading of each %q, but which column holds the reading is unclear: name it with --value, or several with --key and --columns", t.Path, key.Name)
 		}
 		found.key, found.readings = key.Name, values
-		r.notef("Each row is one reading: %q names the sensor (--key), and %s holds the reading (--value).", key.Name, usertable.List(values))
+		r.notef("Each row is one reading: %q names the sensor (--key), and %s holds the reading (--value).", key.Name, naming.List(values))
 		break
 	}
 	switch {
@@ -250,7 +251,7 @@ func respell(cells []string) []string {
 	for _, code := range of {
 		counts[code]++
 	}
-	fold := func(name string) string { return strings.TrimSuffix(usertable.Key(name), ".") }
+	fold := func(name string) string { return strings.TrimSuffix(naming.Key(name), ".") }
 	for code, name := range names {
 		if best, ok := commonest[fold(name)]; !ok || counts[code] > counts[best] {
 			commonest[fold(name)] = code

@@ -14,6 +14,7 @@ import (
 
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -123,13 +124,13 @@ func (r *reader) join(parts []*part) (*series.Series, error) {
 		n += len(p.samples)
 	}
 	if first.open {
-		slices.SortFunc(s.Columns, usertable.CompareNatural)
+		slices.SortFunc(s.Columns, naming.CompareNatural)
 	}
 	for j, name := range s.Columns {
 		place[name] = j
 	}
 	if empty := slices.DeleteFunc(slices.Clone(first.Columns), func(name string) bool { _, ok := place[name]; return ok }); len(empty) > 0 {
-		r.notef("Left out for being empty: %s.", usertable.List(empty))
+		r.notef("Left out for being empty: %s.", naming.List(empty))
 	}
 	if s.Width() == 0 || n == 0 {
 		return nil, fmt.Errorf("%s holds no readings", first.path)

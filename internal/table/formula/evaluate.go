@@ -7,7 +7,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/table"
 )
 
@@ -152,7 +152,7 @@ func functionNamed(name string) (function, error) {
 	if f, ok := functions[name]; ok {
 		return f, nil
 	}
-	return nil, fmt.Errorf("no function is named %q%s", name, usertable.Suggest(name, slices.Sorted(maps.Keys(functions))))
+	return nil, fmt.Errorf("no function is named %q; %s", name, naming.Hint(name, slices.Sorted(maps.Keys(functions))))
 }
 
 // unknownFunction is an ast.Visitor that finds calls of functions that do not exist.

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/table"
 )
 
@@ -37,8 +38,8 @@ func init() {
 		"height":   rowwise(1, side(func(s frame.Size) int { return s.Height })),
 
 		"mean":     statistic(1, func(x [][]float64) float64 { return stat.Mean(x[0], nil) }),
-		"median":   statistic(1, func(x [][]float64) float64 { return Quantile(x[0], 0.5) }),
-		"quantile": statistic(2, func(x [][]float64) float64 { return Quantile(x[0], x[1][0]) }),
+		"median":   statistic(1, func(x [][]float64) float64 { return stats.Quantile(x[0], 0.5) }),
+		"quantile": statistic(2, func(x [][]float64) float64 { return stats.Quantile(x[0], x[1][0]) }),
 		"sd":       statistic(1, func(x [][]float64) float64 { return stat.StdDev(x[0], nil) }),
 		"ci":       statistic(1, func(x [][]float64) float64 { return HalfInterval(x[0]) }),
 		"corr":     statistic(2, func(x [][]float64) float64 { return stat.Correlation(x[0], x[1], nil) }),

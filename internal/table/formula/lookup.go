@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/table"
 )
 
@@ -31,7 +31,7 @@ func Lookup(t *table.Table, name string) (table.Column, error) {
 			if merged.Values[i].IsNull() {
 				merged.Values[i] = v
 			} else if !v.IsNull() && Compare(v, merged.Values[i]) != 0 {
-				return merged, fmt.Errorf("%q could be any of %s: write one in full", name, usertable.List(sources))
+				return merged, fmt.Errorf("%q could be any of %s: write one in full", name, naming.List(sources))
 			}
 		}
 	}
@@ -43,7 +43,7 @@ func Lookup(t *table.Table, name string) (table.Column, error) {
 			known = append(known, short)
 		}
 	}
-	return merged, fmt.Errorf("no column is named %q%s", name, usertable.Suggest(name, known))
+	return merged, fmt.Errorf("no column is named %q; %s", name, naming.Hint(name, known))
 }
 
 // Compare orders cells: numbers, then text in natural order, then empty cells.
@@ -61,7 +61,7 @@ func Compare(a, b table.Value) int {
 	case rank(a) != rank(b):
 		return cmp.Compare(rank(a), rank(b))
 	case a.Kind() == table.KindText:
-		return cmp.Or(usertable.CompareNatural(a.String(), b.String()), cmp.Compare(a.String(), b.String()))
+		return cmp.Or(naming.CompareNatural(a.String(), b.String()), cmp.Compare(a.String(), b.String()))
 	case a.Kind() == table.KindInt && b.Kind() == table.KindInt:
 		return cmp.Compare(a.Int(), b.Int())
 	}

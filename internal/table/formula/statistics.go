@@ -19,20 +19,6 @@ func HalfInterval(x []float64) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * stat.StdDev(x, nil) / math.Sqrt(n)
 }
 
-// Quantile interpolates between the sorted values at position p(n − 1), as
-// NumPy and R do by default and gonum does not.
-func Quantile(x []float64, p float64) float64 {
-	if len(x) == 0 || !(p >= 0 && p <= 1) {
-		return math.NaN()
-	}
-	sorted := slices.Sorted(slices.Values(x))
-	below, share := math.Modf(p * float64(len(x)-1))
-	if share == 0 {
-		return sorted[int(below)]
-	}
-	return (1-share)*sorted[int(below)] + share*sorted[int(below)+1]
-}
-
 // FitLine returns the least-squares line y = intercept + slope x. Both are NaN
 // unless x has two different values.
 func FitLine(x, y []float64) (intercept, slope float64) {

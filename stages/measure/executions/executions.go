@@ -8,12 +8,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/score"
 	"example.com/diffeolab/internal/dds/statemodel"
 	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/sim/simcamera"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/table"
@@ -85,7 +85,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		return err
 	}
 
-	starts := history.Thin(score.Starts(log, robotlog.Train, robotlog.Validation, robotlog.Test), s.Pairs)
+	starts := stats.Thin(score.Starts(log, robotlog.Train, robotlog.Validation, robotlog.Test), s.Pairs)
 	rows := make([]execution, len(starts))
 	err = parallel.For(ctx, len(starts), func(i int) error {
 		k := starts[i]

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
 	"example.com/diffeolab/internal/table/query"
@@ -99,6 +100,6 @@ func (s Settings) measurements(m *pipeline.Timings) *table.Table {
 		return table.FromRows(repeats)
 	}
 	return table.FromRows([]job{{
-		formula.Quantile(m.Seconds, 0.5), slices.Min(m.Seconds), slices.Max(m.Seconds), formula.Quantile(peaks, 0.5), len(repeats), m.Machine,
+		stats.Quantile(m.Seconds, 0.5), slices.Min(m.Seconds), slices.Max(m.Seconds), stats.Quantile(peaks, 0.5), len(repeats), m.Machine,
 	}})
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/artifact"
@@ -129,7 +130,7 @@ func (t *task) choosePairs() error {
 			scarce = append(scarce, fmt.Sprintf("%q has %d", t.log.Commands[i], len(starts)))
 		}
 		if len(starts) > 0 {
-			t.commands, t.starts = append(t.commands, t.log.Commands[i]), append(t.starts, history.Thin(starts, t.Pairs))
+			t.commands, t.starts = append(t.commands, t.log.Commands[i]), append(t.starts, stats.Thin(starts, t.Pairs))
 		}
 	}
 	const listed = 8

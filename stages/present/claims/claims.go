@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
 	"example.com/diffeolab/internal/table/query"
@@ -117,7 +117,7 @@ func (c Claim) gather(ctx context.Context, inputs []*pipeline.Input) (*table.Tab
 	}
 	for _, name := range c.Tables {
 		if !slices.Contains(stages, name) {
-			return nil, fmt.Errorf("table: from has no stage %q%s", name, usertable.Suggest(name, slices.Compact(stages)))
+			return nil, fmt.Errorf("table: from has no stage %q; %s", name, naming.Hint(name, slices.Compact(stages)))
 		}
 	}
 	return gather.Gather(ctx, slices.DeleteFunc(slices.Clone(inputs), func(in *pipeline.Input) bool { return !slices.Contains(c.Tables, in.Stage) }))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/present/figure"
 )
@@ -151,7 +151,7 @@ func Distinct(names []string) (distinct []string) {
 }
 
 func unknownCommand(command string, known []string) error {
-	return fmt.Errorf("no command is named %q%s", command, usertable.Suggest(command, Distinct(known)))
+	return fmt.Errorf("no command is named %q; %s", command, naming.Hint(command, Distinct(known)))
 }
 
 func (s Source) words() (words []string) {
@@ -181,7 +181,7 @@ func (r Row) explain(sources []Source, commands [][]string, named, having []int)
 		for _, i := range having {
 			known = append(known, sources[i].Label)
 		}
-		return errors.New("input could be any of " + usertable.List(known) + ": add what tells them apart")
+		return errors.New("input could be any of " + naming.List(known) + ": add what tells them apart")
 	case len(named) > 0:
 		for _, i := range named {
 			known = append(known, commands[i]...)
@@ -192,5 +192,5 @@ func (r Row) explain(sources []Source, commands [][]string, named, having []int)
 		known = append(known, source.words()...)
 	}
 	name := strings.Join(r.Input, ", ")
-	return fmt.Errorf("no input is %q%s", name, usertable.Suggest(name, Distinct(known)))
+	return fmt.Errorf("no input is %q; %s", name, naming.Hint(name, Distinct(known)))
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/present/figure"
 )
@@ -64,7 +64,7 @@ func Sources(inputs []*pipeline.Input, s figure.Settings) (sources []Source, not
 		for i := range sources {
 			sources[i].Incomplete = true
 		}
-		note = "Missing: " + usertable.List(missing) + "."
+		note = "Missing: " + naming.List(missing) + "."
 	}
 	return sources, note
 }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
 	"example.com/diffeolab/internal/table/query"
@@ -187,7 +188,7 @@ func (d *data) spread(mean float64, repeats []float64) (low, high float64) {
 	case "range":
 		return slices.Min(repeats), slices.Max(repeats)
 	case "percentiles":
-		return formula.Quantile(repeats, 0.1), formula.Quantile(repeats, 0.9)
+		return stats.Quantile(repeats, 0.1), stats.Quantile(repeats, 0.9)
 	case "sd":
 		half = stat.StdDev(repeats, nil)
 	}

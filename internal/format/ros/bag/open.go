@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"go.yaml.in/yaml/v3"
 
-	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/naming"
 )
 
 const metadataName = "metadata.yaml"
@@ -83,7 +83,7 @@ func bagFiles(folder string) ([]string, error) {
 			files = append(files, name)
 		}
 	}
-	slices.SortFunc(files, usertable.CompareNatural)
+	slices.SortFunc(files, naming.CompareNatural)
 	return files, nil
 }
 

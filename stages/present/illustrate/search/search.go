@@ -7,8 +7,8 @@ import (
 
 	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/history"
-	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
@@ -112,7 +112,7 @@ func (s Settings) pairsOf(log *robotlog.Log) (command string, starts []int, err 
 		i = slices.Index(log.Commands, s.Command)
 	}
 	if i < 0 || len(all[i]) == 0 {
-		return "", nil, pipeline.Invalid("command", "the log has no training pairs of %q%s", s.Command, usertable.Suggest(s.Command, log.Commands))
+		return "", nil, pipeline.Invalid("command", "the log has no training pairs of %q; %s", s.Command, naming.Hint(s.Command, log.Commands))
 	}
 	return log.Commands[i], all[i], nil
 }

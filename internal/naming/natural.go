@@ -1,4 +1,4 @@
-package usertable
+package naming
 
 import (
 	"cmp"
@@ -35,4 +35,4 @@ func CompareNatural(a, b string) int {
 	return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(a, b))
 }
 
-func leadingDigits(s string) int { return len(s) - len(strings.TrimLeft(s, digits)) }
+func leadingDigits(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
