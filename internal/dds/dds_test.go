@@ -7,12 +7,15 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/pddl"
+	"example.com/diffeolab/internal/dds/rddl"
+	"example.com/diffeolab/internal/dds/window"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/sim/ddstest"
 	"example.com/diffeolab/internal/sim/simcamera"
 )
 
-var paperRDDL = RDDL{Delta: DefaultDelta, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25}
+var paperRDDL = rddl.Learner{Delta: window.DefaultDelta, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25}
 
 func sized(width, pairs int) func(*simcamera.Config) {
 	return func(c *simcamera.Config) { c.Size, c.Pairs = frame.Size{Width: width, Height: width * 3 / 4}, pairs }
@@ -58,7 +61,7 @@ func naivePDDL(s ddstest.Sample, delta float64, x, y int) (bestU, bestV int) {
 	return bestU, bestV
 }
 
-func checkPDDL(t *testing.T, s ddstest.Sample, o PDDL, every int) {
+func checkPDDL(t *testing.T, s ddstest.Sample, o pddl.Learner, every int) {
 	t.Helper()
 	phi, err := o.Learn(t.Context(), s.Pairs)
 	if err != nil {
@@ -73,11 +76,11 @@ func checkPDDL(t *testing.T, s ddstest.Sample, o PDDL, every int) {
 
 func TestPDDLEqualsEquation6(t *testing.T) {
 	photographs := ddstest.Simulated(t, sized(44, 60))
-	checkPDDL(t, photographs, PDDL{Delta: 0.375}, 1)
-	checkPDDL(t, photographs, PDDL{Delta: 0.375, Exhaustive: true}, 5)
-	checkPDDL(t, ddstest.Turning(t, frame.Size{Width: 41, Height: 9}, 8, 4), PDDL{Delta: 0.5}, 1)
+	checkPDDL(t, photographs, pddl.Learner{Delta: 0.375}, 1)
+	checkPDDL(t, photographs, pddl.Learner{Delta: 0.375, Exhaustive: true}, 5)
+	checkPDDL(t, ddstest.Turning(t, frame.Size{Width: 41, Height: 9}, 8, 4), pddl.Learner{Delta: 0.5}, 1)
 	for s := range ddstest.Odd(t, 60) {
-		checkPDDL(t, s, PDDL{Delta: []float64{0.125, 0.5, 2}[s.Count%3]}, 1)
+		checkPDDL(t, s, pddl.Learner{Delta: []float64{0.125, 0.5, 2}[s.Count%3]}, 1)
 	}
 }
 
@@ -124,7 +127,7 @@ func TestRDDLIsSubpixelAccurateOnAnyNumberOfCores(t *testing.T) {
 
 func TestRDDLStaysInView(t *testing.T) {
 	for s := range ddstest.Odd(t, 60) {
-		phi, err := RDDL{Delta: 0.5 * float64(s.Count%4+1), Lambda: 0.5, Grid: 2 + s.Count, Resolution: 0.1}.Learn(t.Context(), s.Pairs)
+		phi, err := rddl.Learner{Delta: 0.5 * float64(s.Count%4+1), Lambda: 0.5, Grid: 2 + s.Count, Resolution: 0.1}.Learn(t.Context(), s.Pairs)
 		for i := range phi.X {
 			if err != nil || !phi.InView(float64(phi.X[i]), float64(phi.Y[i])) {
 				t.Fatalf("%v: pixel %d maps to (%v, %v) (%v)", s.Size, i, phi.X[i], phi.Y[i], err)
@@ -134,7 +137,7 @@ func TestRDDLStaysInView(t *testing.T) {
 }
 
 func TestCyclesAreThoseOfFigure5b(t *testing.T) {
-	for o, want := range map[RDDL][4]int{
+	for o, want := range map[rddl.Learner][4]int{
 		{Delta: 0.35, Lambda: 1.0 / 3, Grid: 9, Resolution: 1}:               {2, 3, 3, 4},
 		{Delta: 0.35, Lambda: 1.0 / 5, Grid: 15, Resolution: 1}:              {1, 2, 2, 3},
 		{Delta: 0.35, Lambda: 1.0 / 3, Grid: 9, Resolution: 1, MaxCycles: 1}: {1, 1, 1, 1},
@@ -150,11 +153,11 @@ func TestCyclesAreThoseOfFigure5b(t *testing.T) {
 func TestChooseDeltaWidensOnlyForLargeMotion(t *testing.T) {
 	for _, step := range []float64{4, 10, 16, 22} {
 		s := ddstest.Simulated(t, func(c *simcamera.Config) { sized(80, 200)(c); c.Step = step })
-		delta, err := ChooseDelta(t.Context(), s.Pairs)
-		if err != nil || (delta == DefaultDelta) != (step == 4) {
+		delta, err := window.ChooseDelta(t.Context(), s.Pairs)
+		if err != nil || (delta == window.DefaultDelta) != (step == 4) {
 			t.Errorf("a step of %v° gives δ = %v (%v)", step, delta, err)
 		}
-		m, err := BothWays(t.Context(), s.Pairs, PDDL{Delta: delta}.Learn)
+		m, err := BothWays(t.Context(), s.Pairs, pddl.Learner{Delta: delta}.Learn)
 		if err != nil || s.Error(m) > 0.45 {
 			t.Errorf("a step of %v° leaves an error of %v px at δ = %v (%v)", step, s.Error(m), delta, err)
 		}

@@ -8,6 +8,8 @@ import (
 	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/pooled"
+	"example.com/diffeolab/internal/dds/rddl"
+	"example.com/diffeolab/internal/dds/window"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/sim/ddstest"
 	"example.com/diffeolab/internal/sim/simcamera"
@@ -85,7 +87,7 @@ func TestScoresOnKnownValues(t *testing.T) {
 
 func TestEquation8FindsTheUnpredictableRegion(t *testing.T) {
 	s := ddstest.Simulated(t, func(c *simcamera.Config) { c.Size, c.Pairs = frame.Size{Width: 80, Height: 60}, 400 })
-	m, err := dds.BothWays(t.Context(), s.Pairs, dds.RDDL{Delta: 0.35, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25}.Learn)
+	m, err := dds.BothWays(t.Context(), s.Pairs, rddl.Learner{Delta: 0.35, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25}.Learn)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,7 +98,7 @@ func TestEquation8FindsTheUnpredictableRegion(t *testing.T) {
 
 func calibrated(t *testing.T, s ddstest.Sample) model.Motion {
 	t.Helper()
-	m, err := pooled.Learn(t.Context(), s.Pairs, dds.Reach(s.Pairs, dds.DefaultDelta))
+	m, err := pooled.Learn(t.Context(), s.Pairs, window.Reach(s.Pairs, window.DefaultDelta))
 	if err == nil {
 		err = Calibrate(t.Context(), s.Pairs, &m)
 	}

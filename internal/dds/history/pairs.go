@@ -117,6 +117,17 @@ func (p *Pairs) Pixel(x, y int) (uint32, bool) {
 	return uint32(y*p.Width + x), ok && uint(y) < uint(p.Height)
 }
 
+// Shortest returns the horizontal step that equals dx, going the short way round if the frame wraps.
+func (p *Pairs) Shortest(dx int) int {
+	switch {
+	case p.WrapX && 2*dx > p.Width:
+		return dx - p.Width
+	case p.WrapX && 2*dx <= -p.Width:
+		return dx + p.Width
+	}
+	return dx
+}
+
 // Close unmaps the files. Neither p nor its views may be used afterwards.
 func (p *Pairs) Close() (err error) {
 	for _, mapping := range p.mappings {

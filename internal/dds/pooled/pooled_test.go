@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"testing"
 
-	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/window"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/sim/ddstest"
 	"example.com/diffeolab/internal/sim/simcamera"
@@ -16,7 +16,7 @@ import (
 
 func learn(t *testing.T, s ddstest.Sample) model.Motion {
 	t.Helper()
-	m, err := Learn(t.Context(), s.Pairs, dds.Reach(s.Pairs, dds.DefaultDelta))
+	m, err := Learn(t.Context(), s.Pairs, window.Reach(s.Pairs, window.DefaultDelta))
 	if err != nil {
 		t.Fatal(err)
 	}

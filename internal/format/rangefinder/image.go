@@ -121,8 +121,8 @@ func (g Grid) Point(x, y float64) Point {
 	return Point{distance * cos, distance * sin}
 }
 
-// scales returns the columns per radian, and the rows per unit of the distance's logarithm.
-func (g Grid) scales() (columns, rows float64) {
+// Scales returns the columns per radian, and the rows per unit of the distance's logarithm.
+func (g Grid) Scales() (columns, rows float64) {
 	near, far := g.limits()
 	return float64(g.Width) / g.Span, float64(g.Height) / math.Log(near/far)
 }
@@ -130,7 +130,7 @@ func (g Grid) scales() (columns, rows float64) {
 // Pixel is the inverse of Point. Of the columns a whole turn apart, it returns the one nearest to around.
 func (g Grid) Pixel(p Point, around float64) (x, y float64) {
 	_, far := g.limits()
-	columns, rows := g.scales()
+	columns, rows := g.Scales()
 	turn := math.Remainder(math.Atan2(p.Y, p.X)-g.direction(around), 2*math.Pi)
 	return around + turn*columns, math.Log(max(math.Hypot(p.X, p.Y), 1e-9)/far)*rows - 0.5
 }
@@ -158,7 +158,7 @@ func (g Grid) Draw(fan Fan, ranges []float32) frame.Image {
 		distances[y] = g.distance(float64(y))
 	}
 	near, far := g.limits()
-	_, rows := g.scales()
+	_, rows := g.Scales()
 	sharpness := rows * rows / (9 * near * far) // 1/σ²
 
 	im := frame.New(g.Size, 1)

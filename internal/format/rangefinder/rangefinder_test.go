@@ -55,29 +55,3 @@ func TestFullCircle(t *testing.T) {
 		}
 	}
 }
-
-func TestATurnShiftsTheColumns(t *testing.T) {
-	// After a turn to the left, what is straight ahead was to the left before.
-	m := gridFor(Fan{0, Radians(1), 360}, frame.Size{Width: 180, Height: 8}).Map(Pose{Heading: Radians(7)}, true)
-	for i := range m.X {
-		if dx, dy := m.Displacement(i); math.Hypot(dx-3.5, dy) > 1e-4 || m.Certainty[i] != 1 {
-			t.Fatalf("pixel %d moves by %v, %v", i, dx, dy)
-		}
-	}
-}
-
-func TestFitFindsTheMotionAmongWrongPixels(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	for _, fan := range []Fan{{-math.Pi / 2, Radians(1), 180}, {0, Radians(1), 360}} {
-		g := gridFor(fan, frame.Size{Width: 60, Height: 24})
-		want := Pose{Point{0.15 * random.NormFloat64(), 0.03}, 0.2 * random.NormFloat64()}
-		m := g.Map(want, fan.FullCircle())
-		for range len(m.X) / 3 {
-			i := random.IntN(len(m.X))
-			m.X[i], m.Y[i] = 60*random.Float32(), 24*random.Float32()
-		}
-		if got, misfit := g.Fit(&m); !(math.Hypot(got.X-want.X, got.Y-want.Y) < 1e-3 && math.Abs(got.Heading-want.Heading) < 1e-3 && misfit < 0.05) {
-			t.Errorf("got %+v with misfit %v, want %+v", got, misfit, want)
-		}
-	}
-}

@@ -71,3 +71,11 @@ func ForWith[Scratch any](ctx context.Context, n int, newScratch func() Scratch,
 	}
 	return failure
 }
+
+// Batches calls work on consecutive ranges of size items that cover n. Each goroutine has its own scratch space.
+func Batches[Scratch any](ctx context.Context, n, size int, work func(scratch *Scratch, first, end int)) error {
+	return ForWith(ctx, (n+size-1)/size, func() *Scratch { return new(Scratch) }, func(scratch *Scratch, i int) error {
+		work(scratch, i*size, min(n, (i+1)*size))
+		return nil
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/rigid"
 	"example.com/diffeolab/internal/format/rangefinder"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/parallel"
@@ -133,7 +134,7 @@ func (s *Simulation) Truth() *model.Model {
 	for i, motion := range s.motions {
 		truth.Motions = append(truth.Motions, model.Motion{
 			Command: s.Header.Commands[i],
-			Forward: s.grid.Map(motion, s.Header.WrapX), Inverse: s.grid.Map(motion.Inverse(), s.Header.WrapX),
+			Forward: rigid.Map(s.grid, motion, s.Header.WrapX), Inverse: rigid.Map(s.grid, motion.Inverse(), s.Header.WrapX),
 		})
 	}
 	return truth

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/rigid"
 	"example.com/diffeolab/internal/format/rangefinder"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/store/robotlog"
@@ -89,7 +90,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		r.LoggedForward = stat.Mean(forward.over(log.Steps, pairs[c]), nil)
 		r.Motion = s.classify(r.LoggedForward, r.LoggedTurn)
 		var fit rangefinder.Pose
-		fit, r.Misfit = grid.Fit(&learned.Motions[c].Forward)
+		fit, r.Misfit = rigid.Fit(grid, &learned.Motions[c].Forward)
 		r.LearnedTurn, r.LearnedForward = rangefinder.Degrees(fit.Heading), fit.X
 		r.TurnError, r.ForwardError = math.Abs(r.LearnedTurn-r.LoggedTurn), math.Abs(r.LearnedForward-r.LoggedForward)
 		rows[c] = r

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/rddl"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
@@ -69,10 +69,10 @@ func check(s Settings) error {
 		return pipeline.Invalid("delta", "must be above 0 and at most 2, which reaches the whole image")
 	case !(s.Lambda > 0 && s.Lambda <= maxLambda):
 		return pipeline.Invalid("lambda", "must be above 0 and at most %v", maxLambda)
-	case s.Grid < 3 || s.Grid > dds.MaxGrid:
-		return pipeline.Invalid("grid", "must be from 3 to %d", dds.MaxGrid)
-	case !(s.Resolution >= dds.FinestResolution):
-		return pipeline.Invalid("resolution", "must be at least %v pixels", dds.FinestResolution)
+	case s.Grid < 3 || s.Grid > rddl.MaxGrid:
+		return pipeline.Invalid("grid", "must be from 3 to %d", rddl.MaxGrid)
+	case !(s.Resolution >= rddl.FinestResolution):
+		return pipeline.Invalid("resolution", "must be at least %v pixels", rddl.FinestResolution)
 	case s.Cycles < 0:
 		return pipeline.Invalid("cycles", "must not be negative")
 	case s.Pairs < 0:

@@ -9,7 +9,10 @@ import (
 	"example.com/diffeolab/internal/dds/certainty"
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/pddl"
 	"example.com/diffeolab/internal/dds/pooled"
+	"example.com/diffeolab/internal/dds/rddl"
+	"example.com/diffeolab/internal/dds/window"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/model/histories"
@@ -26,21 +29,21 @@ type search struct {
 type mapLearner func(context.Context, *history.Pairs, Settings, *search) (model.Motion, error)
 
 func learnPooled(ctx context.Context, p *history.Pairs, _ Settings, s *search) (model.Motion, error) {
-	return pooled.Learn(ctx, p, dds.Reach(p, s.Delta))
+	return pooled.Learn(ctx, p, window.Reach(p, s.Delta))
 }
 
 func learnPDDL(ctx context.Context, p *history.Pairs, settings Settings, s *search) (model.Motion, error) {
-	pddl := dds.PDDL{Delta: s.Delta, Exhaustive: settings.Exhaustive}
-	s.Cycles, s.Spacing, s.Accumulators = 1, 1, float64(pddl.Accumulators(p))
-	return dds.BothWays(ctx, p, pddl.Learn)
+	learner := pddl.Learner{Delta: s.Delta, Exhaustive: settings.Exhaustive}
+	s.Cycles, s.Spacing, s.Accumulators = 1, 1, float64(learner.Accumulators(p))
+	return dds.BothWays(ctx, p, learner.Learn)
 }
 
 func learnRDDL(ctx context.Context, p *history.Pairs, settings Settings, s *search) (model.Motion, error) {
-	rddl := dds.RDDL{Delta: s.Delta, Lambda: settings.Lambda, Grid: settings.Grid, Resolution: settings.Resolution, MaxCycles: settings.Cycles}
-	cycles := rddl.Cycles(p.Size)
-	x, y := rddl.Spacing(p.Size, cycles-1)
-	s.Cycles, s.Spacing, s.Accumulators = float64(cycles), max(x, y), float64(rddl.Accumulators(p))
-	return dds.BothWays(ctx, p, rddl.Learn)
+	learner := rddl.Learner{Delta: s.Delta, Lambda: settings.Lambda, Grid: settings.Grid, Resolution: settings.Resolution, MaxCycles: settings.Cycles}
+	cycles := learner.Cycles(p.Size)
+	x, y := learner.Spacing(p.Size, cycles-1)
+	s.Cycles, s.Spacing, s.Accumulators = float64(cycles), max(x, y), float64(learner.Accumulators(p))
+	return dds.BothWays(ctx, p, learner.Learn)
 }
 
 // mapsBy returns the method that stores a map per command and direction.
@@ -66,7 +69,7 @@ func (t *task) learnMaps(ctx context.Context, learner mapLearner) (*model.Model,
 		err := builder.With(ctx, t.starts[i], func(p *history.Pairs) (err error) {
 			if t.Delta != nil {
 				searches[i].Delta = *t.Delta
-			} else if searches[i].Delta, err = dds.ChooseDelta(ctx, p); err != nil {
+			} else if searches[i].Delta, err = window.ChooseDelta(ctx, p); err != nil {
 				return err
 			}
 			m.Motions[i], err = learner(ctx, p, t.Settings, &searches[i])
@@ -107,7 +110,7 @@ func (t *task) describeMaps(m *model.Model, searches []search) error {
 	}
 	t.job.Notef("Learned %d commands from %d pairs with %s.", len(t.commands), len(slices.Concat(t.starts...)), t.Method)
 	for i, s := range searches {
-		if t.Delta == nil && s.Delta > dds.DefaultDelta {
+		if t.Delta == nil && s.Delta > window.DefaultDelta {
 			t.job.Notef("Widened the search window to δ = %v for %q, which moves the image further than usual (--delta).", s.Delta, t.commands[i])
 		}
 	}

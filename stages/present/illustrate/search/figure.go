@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"example.com/diffeolab/internal/chart"
-	"example.com/diffeolab/internal/dds"
+	"example.com/diffeolab/internal/dds/rddl"
 	"example.com/diffeolab/internal/frame"
 )
 
@@ -19,8 +19,8 @@ type trace struct {
 	x, y          int
 	wrapX         bool
 	before, after frame.Image
-	cycles        []dds.Search
-	truth         *dds.Candidate
+	cycles        []rddl.Search
+	truth         *rddl.Candidate
 }
 
 var (
@@ -82,7 +82,7 @@ type view struct{ left, top, right, bottom int }
 type placer func(x, y float64) vg.Point
 
 // around returns a view of the frame's shape that holds a cycle's search area.
-func (t trace) around(cycle dds.Search) view {
+func (t trace) around(cycle rddl.Search) view {
 	width := int(math.Ceil(1.25*float64(t.Grid)*cycle.SpacingX)) + 2
 	height := max(int(math.Round(float64(width*t.before.Height)/float64(t.before.Width))), int(math.Ceil(float64(t.Grid)*cycle.SpacingY))+1)
 	left, top := int(math.Round(cycle.CentreX-float64(width-1)/2)), int(math.Round(cycle.CentreY-float64(height-1)/2))
@@ -112,7 +112,7 @@ func (t trace) picture(im frame.Image, v view, title string, overlay func(chart.
 	}
 }
 
-func (t trace) outline(o chart.Overlay, at placer, cycle dds.Search) {
+func (t trace) outline(o chart.Overlay, at placer, cycle rddl.Search) {
 	x, y, across, down := cycle.CentreX, cycle.CentreY, float64(t.Grid)*cycle.SpacingX/2, float64(t.Grid)*cycle.SpacingY/2
 	o.Trace(areaLook.Colour, at(x, y-down), at(x+across, y-down), at(x+across, y+down), at(x-across, y+down), at(x-across, y-down), at(x, y-down))
 }
@@ -130,7 +130,7 @@ func (t trace) drawCycle(o chart.Overlay, at placer, j int) {
 }
 
 // costs lays the candidates out by their displacement from the pixel.
-func (t trace) costs(cycle dds.Search, scale chart.Scale) *chart.Axes {
+func (t trace) costs(cycle rddl.Search, scale chart.Scale) *chart.Axes {
 	var xs, ys []float64
 	for _, c := range cycle.Candidates {
 		xs, ys = append(xs, c.X), append(ys, c.Y)

@@ -5,8 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/rddl"
+	"example.com/diffeolab/internal/dds/window"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/robotlog"
@@ -38,7 +39,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Doc:      "Runs RDDL for one pixel of a log, and draws each cycle's search area and the cost of each candidate.",
 	Makes:    artifact.Figure,
 	Roles:    []pipeline.Role{{Name: "log", Doc: "The log to learn from.", Types: []pipeline.Type{artifact.Log}}},
-	Defaults: Settings{Pixel: []float64{0.5, 0.5}, At: 0.5, Delta: dds.DefaultDelta, Lambda: 1.0 / 3, Grid: 5, Resolution: 0.5},
+	Defaults: Settings{Pixel: []float64{0.5, 0.5}, At: 0.5, Delta: window.DefaultDelta, Lambda: 1.0 / 3, Grid: 5, Resolution: 0.5},
 	Check:    check,
 	Needs: func(_ Settings, shapes pipeline.Shapes) pipeline.Needs {
 		log := shapes["log"]
@@ -60,8 +61,8 @@ func check(s Settings) error {
 		return pipeline.Invalid("lambda", "must be between 0 and 1")
 	case s.Grid < 3 || s.Grid > 31:
 		return pipeline.Invalid("grid", "must be from 3 to 31")
-	case !(s.Resolution >= dds.FinestResolution):
-		return pipeline.Invalid("resolution", "must be at least %v pixels", dds.FinestResolution)
+	case !(s.Resolution >= rddl.FinestResolution):
+		return pipeline.Invalid("resolution", "must be at least %v pixels", rddl.FinestResolution)
 	}
 	return s.Check()
 }
@@ -80,7 +81,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	t := trace{Settings: s, x: int(s.Pixel[0]*float64(log.Size.Width-1) + 0.5), y: int(s.Pixel[1]*float64(log.Size.Height-1) + 0.5), wrapX: log.WrapX}
 	t.Command = command
 	err = histories.Builder(job, in, log).With(ctx, starts, func(p *history.Pairs) error {
-		t.cycles = dds.RDDL{Delta: s.Delta, Lambda: s.Lambda, Grid: s.Grid, Resolution: s.Resolution, MaxCycles: mostCycles}.TracePixel(p, t.x, t.y)
+		t.cycles = rddl.Learner{Delta: s.Delta, Lambda: s.Lambda, Grid: s.Grid, Resolution: s.Resolution, MaxCycles: mostCycles}.TracePixel(p, t.x, t.y)
 		return nil
 	})
 	if err != nil {
@@ -98,7 +99,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		return err
 	}
 	if motion, i := exact.Motion(command), t.y*log.Size.Width+t.x; motion != nil && motion.Forward.Certainty[i] > 0 {
-		t.truth = &dds.Candidate{X: float64(motion.Forward.X[i]), Y: float64(motion.Forward.Y[i])}
+		t.truth = &rddl.Candidate{X: float64(motion.Forward.X[i]), Y: float64(motion.Forward.Y[i])}
 	}
 	f := t.figure()
 	f.Simulated = log.Simulated

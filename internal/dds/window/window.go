@@ -1,4 +1,5 @@
-package dds
+// Package window sets how far a learner searches for each pixel's source: the paper's δ.
+package window
 
 import (
 	"context"
@@ -63,7 +64,7 @@ func ChooseDelta(ctx context.Context, p *history.Pairs) (float64, error) {
 	}
 	var mutual []match.Match
 	for i, m := range beyond {
-		if 2*max(abs(shortest(p, m.DX+back[i].DX)), abs(m.DY+back[i].DY)) <= max(2, step) {
+		if 2*max(abs(p.Shortest(m.DX+back[i].DX)), abs(m.DY+back[i].DY)) <= max(2, step) {
 			mutual = append(mutual, m)
 		}
 	}
@@ -87,3 +88,5 @@ func hasCompany(m match.Match, scouts []match.Match, spacing int) bool {
 	}
 	return alike > 2 // It is among the scouts itself.
 }
+
+func abs(n int) int { return max(n, -n) }

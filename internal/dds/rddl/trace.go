@@ -1,4 +1,4 @@
-package dds
+package rddl
 
 import (
 	"example.com/diffeolab/internal/dds/history"
@@ -18,7 +18,7 @@ type Search struct {
 }
 
 // TracePixel runs RDDL for the pixel at (x, y), and returns every cycle's search.
-func (o RDDL) TracePixel(p *history.Pairs, x, y int) []Search {
+func (o Learner) TracePixel(p *history.Pairs, x, y int) []Search {
 	at := func(x, y int, cost uint64) Candidate {
 		return Candidate{float64(x) / simd.Subpixels, float64(y) / simd.Subpixels, p.MeanDifference(cost)}
 	}

@@ -1,4 +1,4 @@
-package dds
+package pddl
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
 )
 
@@ -56,7 +57,7 @@ type member struct {
 // them so wide that they rule nothing out.
 func (g cells) spread(ctx context.Context, p *history.Pairs, unbounded bool) ([]spread, error) {
 	spreads := make([]spread, len(g.all))
-	return spreads, inBatches(ctx, len(g.all), p.Batch(), func(r *round, first, end int) {
+	return spreads, parallel.Batches(ctx, len(g.all), p.Batch(), func(r *round, first, end int) {
 		r.reserve((end - first) * cellPixels)
 		n := 0
 		for c := first; c < end; c++ {

@@ -1,4 +1,5 @@
-package dds
+// Package rddl is Recursive Discretized Diffeomorphism Learning (Section IV-C).
+package rddl
 
 import (
 	"cmp"
@@ -9,6 +10,7 @@ import (
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
 )
 
@@ -21,11 +23,11 @@ const (
 	rankBits = 16
 )
 
-// RDDL is Recursive Discretized Diffeomorphism Learning (Section IV-C). Cycle j
+// A Learner refines a grid of candidates for each pixel. Cycle j
 // tries Grid × Grid candidates that cover a window of width Delta·Lambdaʲ about
 // the last estimate. They are whole pixels while the spacing is at least a
 // pixel, and bilinear samples after that.
-type RDDL struct {
+type Learner struct {
 	Delta, Lambda float64
 	Grid          int
 	// Resolution is the spacing, in pixels, that the last cycle must reach.
@@ -35,13 +37,13 @@ type RDDL struct {
 }
 
 // Spacing returns the distance between candidates in cycle j, in pixels.
-func (o RDDL) Spacing(size frame.Size, j int) (x, y float64) {
+func (o Learner) Spacing(size frame.Size, j int) (x, y float64) {
 	share := o.Delta * math.Pow(o.Lambda, float64(j)) / float64(o.Grid)
 	return share * float64(size.Width), share * float64(size.Height)
 }
 
 // Cycles returns the number of cycles: the paper's j* + 1.
-func (o RDDL) Cycles(size frame.Size) int {
+func (o Learner) Cycles(size frame.Size) int {
 	for n := 1; ; n++ {
 		if x, y := o.Spacing(size, n-1); max(x, y) <= o.Resolution*(1+1e-9) || n == o.MaxCycles {
 			return n
@@ -50,13 +52,13 @@ func (o RDDL) Cycles(size frame.Size) int {
 }
 
 // Accumulators is the number of sums held by a learner that sees each pair once per cycle.
-func (o RDDL) Accumulators(p *history.Pairs) int { return p.Pixels() * o.Grid * o.Grid }
+func (o Learner) Accumulators(p *history.Pairs) int { return p.Pixels() * o.Grid * o.Grid }
 
 // Learn returns the estimate of the last cycle.
-func (o RDDL) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
+func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
 	phi, cycles := model.Identity(p.Size, p.WrapX), o.plan(p)
 	batch := max(1, min(p.Batch(), p.Batch()*256/(o.Grid*o.Grid)))
-	return phi, inBatches(ctx, p.Pixels(), batch, func(r *refinement, first, end int) {
+	return phi, parallel.Batches(ctx, p.Pixels(), batch, func(r *refinement, first, end int) {
 		r.start(p, first, end)
 		for _, c := range cycles {
 			r.refine(c)
@@ -78,7 +80,7 @@ type cycle struct {
 	byCloseness []int
 }
 
-func (o RDDL) plan(p *history.Pairs) []cycle {
+func (o Learner) plan(p *history.Pairs) []cycle {
 	cycles := make([]cycle, o.Cycles(p.Size))
 	for j := range cycles {
 		x, y := o.Spacing(p.Size, j)

@@ -1,4 +1,5 @@
-package rangefinder
+// Package rigid converts between a range-finder's rigid motion in the plane and the map of its images.
+package rigid
 
 import (
 	"math"
@@ -6,11 +7,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/format/rangefinder"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Map returns the exact diffeomorphism of a motion, with certainty 1 where its source is in view.
-func (g Grid) Map(motion Pose, wrapX bool) model.Map {
+func Map(g rangefinder.Grid, motion rangefinder.Pose, wrapX bool) model.Map {
 	m := model.Identity(g.Size, wrapX)
 	for i := range m.X {
 		column := float64(i % g.Width)
@@ -27,17 +29,17 @@ func (g Grid) Map(motion Pose, wrapX bool) model.Map {
 // distance in pixels that remains. It minimises the sum of distances, by
 // reweighted Gauss-Newton steps, so that wrong pixels count for little. It
 // uses only the map: no certainty, and no hint of what the motion should be.
-func (g Grid) Fit(m *model.Map) (motion Pose, misfit float64) {
+func Fit(g rangefinder.Grid, m *model.Map) (motion rangefinder.Pose, misfit float64) {
 	const (
 		steps = 30
 		floor = 0.05 // pixels; keeps the weight of an exact match finite
 	)
-	points, misses := make([]Point, len(m.X)), make([]float64, len(m.X))
+	points, misses := make([]rangefinder.Point, len(m.X)), make([]float64, len(m.X))
 	for i := range points {
 		points[i] = g.Point(float64(i%g.Width), float64(i/g.Width))
 		misses[i], _ = m.Displacement(i)
 	}
-	columns, rows := g.scales()
+	columns, rows := g.Scales()
 	motion.Heading = stats.Median(misses) / columns
 	for range steps {
 		normal, gradient := mat.NewSymDense(3, nil), mat.NewVecDense(3, nil)
@@ -67,9 +69,12 @@ func (g Grid) Fit(m *model.Map) (motion Pose, misfit float64) {
 		}
 		var step mat.VecDense
 		if step.SolveVec(normal, gradient) != nil {
-			return Pose{Point{math.NaN(), math.NaN()}, math.NaN()}, math.NaN()
+			nan := math.NaN()
+			return rangefinder.Pose{Point: rangefinder.Point{X: nan, Y: nan}, Heading: nan}, nan
 		}
-		motion = Pose{Point{motion.X + step.AtVec(0), motion.Y + step.AtVec(1)}, motion.Heading + step.AtVec(2)}
+		motion.X += step.AtVec(0)
+		motion.Y += step.AtVec(1)
+		motion.Heading += step.AtVec(2)
 	}
 	return motion, stats.Median(misses)
 }

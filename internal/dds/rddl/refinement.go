@@ -1,4 +1,4 @@
-package dds
+package rddl
 
 import (
 	"math"

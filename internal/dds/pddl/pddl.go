@@ -1,4 +1,5 @@
-package dds
+// Package pddl is Pointwise Discretized Diffeomorphism Learning (Section IV-B).
+package pddl
 
 import (
 	"context"
@@ -7,19 +8,21 @@ import (
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/window"
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
 )
 
-// PDDL is Pointwise Discretized Diffeomorphism Learning (Section IV-B).
-type PDDL struct {
+// A Learner tries every pixel in a window of width Delta.
+type Learner struct {
 	Delta float64
 	// Exhaustive computes the costs that bounds would rule out. The map is the same.
 	Exhaustive bool
 }
 
 // Accumulators is the number of sums held by a learner that sees each pair once.
-func (o PDDL) Accumulators(p *history.Pairs) int {
-	reach := Reach(p, o.Delta)
+func (o Learner) Accumulators(p *history.Pairs) int {
+	reach := window.Reach(p, o.Delta)
 	return p.Pixels() * (2*reach.X + 1) * (2*reach.Y + 1)
 }
 
@@ -31,8 +34,8 @@ func (o PDDL) Accumulators(p *history.Pairs) int {
 //	E(s, v) ≥ E(s, v₀) − E(v, v₀) ≥ E(s₀, v₀) − E(s, s₀) − E(v, v₀)
 //
 // A candidate whose bound exceeds a cost already seen can neither win nor tie.
-func (o PDDL) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
-	search := exactSearch{Pairs: p, reach: Reach(p, o.Delta), cells: newCells(p.Size), phi: model.Identity(p.Size, p.WrapX)}
+func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
+	search := exactSearch{Pairs: p, reach: window.Reach(p, o.Delta), cells: newCells(p.Size), phi: model.Identity(p.Size, p.WrapX)}
 	var err error
 	if search.targets, err = search.cells.spread(ctx, p.TargetsOnly(), o.Exhaustive); err != nil {
 		return model.Map{}, err
@@ -40,7 +43,7 @@ func (o PDDL) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
 	if search.sources, err = search.cells.spread(ctx, p.Swapped().TargetsOnly(), o.Exhaustive); err != nil {
 		return model.Map{}, err
 	}
-	return search.phi, inBatches(ctx, len(search.cells.all), max(1, p.Batch()/64), search.solve)
+	return search.phi, parallel.Batches(ctx, len(search.cells.all), max(1, p.Batch()/64), search.solve)
 }
 
 type exactSearch struct {
@@ -62,7 +65,7 @@ type winner struct {
 
 // consider makes source the winner if it lies in the window and does better.
 func (e *exactSearch) consider(w *winner, source uint32, cost int64) {
-	dx, dy := shortest(e.Pairs, int(source%uint32(e.Width))-w.x), int(source/uint32(e.Width))-w.y
+	dx, dy := e.Shortest(int(source%uint32(e.Width))-w.x), int(source/uint32(e.Width))-w.y
 	if abs(dx) > e.reach.X || abs(dy) > e.reach.Y {
 		return
 	}
@@ -108,7 +111,7 @@ func (e *exactSearch) compareCentres(s *exactScratch, targets []cell) {
 	r.reserve(len(targets)*(2*e.reach.Y/cellSide+3)*min(e.cells.columns, 2*e.reach.X/cellSide+4) + 1)
 	for t, target := range targets {
 		for column, source := range e.cells.all[:e.cells.columns] {
-			if abs(shortest(e.Pairs, source.x-target.x)) >= e.reach.X+cellSide {
+			if abs(e.Shortest(source.x-target.x)) >= e.reach.X+cellSide {
 				continue
 			}
 			for row := max(0, target.top-e.reach.Y) / cellSide; row <= min(e.Height-1, target.bottom-1+e.reach.Y)/cellSide; row++ {
@@ -195,3 +198,5 @@ func (e *exactSearch) judge(s *exactScratch, r *round, n int) {
 		}
 	}
 }
+
+func abs(n int) int { return max(n, -n) }
