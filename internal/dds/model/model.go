@@ -4,6 +4,7 @@ package model
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 
 	"example.com/diffeolab/internal/frame"
@@ -37,6 +38,17 @@ type Header struct {
 func HeaderFor(log robotlog.Header, method string) Header {
 	return Header{Kind: KindMaps, Method: method, Size: log.Size, WrapX: log.WrapX,
 		Bins: log.Bins, Sensor: log.Sensor, Lag: log.Lag, Simulated: log.Simulated}
+}
+
+// HasMapPerCommand reports whether the file holds one map per command, which Read can load.
+func (h Header) HasMapPerCommand() bool { return h.Kind == KindMaps }
+
+// CheckSize refuses a log whose frames are not of the model's size.
+func (h Header) CheckSize(log robotlog.Header) error {
+	if h.Size != log.Size {
+		return fmt.Errorf("the model is for frames of %v, but the log's are %v", h.Size, log.Size)
+	}
+	return nil
 }
 
 // Model is a diffeomorphism for each command.

@@ -17,9 +17,15 @@ const (
 	Repeated Chaining = "repeated"
 )
 
+// A Mapper is a Predictor that moves the pixels by one map for each action.
+type Mapper interface {
+	Predictor
+	Map(Action) (*model.Map, error)
+}
+
 // Maps is the Predictor of a model with one map per command.
 type Maps struct {
-	Predictor
+	Mapper
 	Model *model.Model
 }
 
@@ -35,12 +41,18 @@ func FromMaps(m *model.Model, chaining Chaining) *Maps {
 		}
 		return nil, &UnknownCommandError{action.Command}
 	}
-	return &Maps{&mapper{m.Header, Inputs{Commands: m.Commands()}, chaining, lookUp}, m}
+	mapOf := func(action Action) (*model.Map, error) {
+		if motion := m.Motion(action.Command); motion != nil {
+			return &motion.Forward, nil
+		}
+		return nil, &UnknownCommandError{action.Command}
+	}
+	return &Maps{&mapper{m.Header, Inputs{Commands: m.Commands()}, chaining, mapOf, lookUp}, m}
 }
 
 // FromMapFunc predicts with whatever map mapOf gives for each action. mapOf must be safe for concurrent use.
 func FromMapFunc(header model.Header, inputs Inputs, chaining Chaining, mapOf func(Action) (*model.Map, error)) Predictor {
-	return &mapper{header, inputs, chaining, func(action Action, scratch *[]texel.Texel) ([]texel.Texel, error) {
+	return &mapper{header, inputs, chaining, mapOf, func(action Action, scratch *[]texel.Texel) ([]texel.Texel, error) {
 		phi, err := mapOf(action)
 		if err != nil {
 			return nil, err
@@ -68,11 +80,14 @@ type mapper struct {
 	header   model.Header
 	inputs   Inputs
 	chaining Chaining
+	mapOf    func(Action) (*model.Map, error)
 	field    func(action Action, scratch *[]texel.Texel) ([]texel.Texel, error)
 }
 
 func (m *mapper) Header() model.Header { return m.header }
 func (m *mapper) Inputs() Inputs       { return m.inputs }
+
+func (m *mapper) Map(action Action) (*model.Map, error) { return m.mapOf(action) }
 
 func (m *mapper) NewRollout() Rollout {
 	n := m.header.Size.Pixels()

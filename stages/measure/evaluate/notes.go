@@ -74,7 +74,7 @@ func (res results) warnIfWeak(job *pipeline.Job, r row) {
 	if gain >= 0.005 {
 		verdict = "barely beats"
 	}
-	if res.trial.Model.Header().Kind != model.KindMaps {
+	if !res.trial.Model.Header().HasMapPerCommand() {
 		job.Warnf("The model %s copying the last frame.", verdict)
 		return
 	}

@@ -11,7 +11,6 @@ import (
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/score"
-	"example.com/diffeolab/internal/dds/statemodel"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/sim/simcamera"
@@ -19,6 +18,7 @@ import (
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/artifact"
+	"example.com/diffeolab/stages/model/kinds"
 	"example.com/diffeolab/stages/truth"
 )
 
@@ -73,12 +73,16 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		return err
 	}
 	defer log.Close()
-	predictor, mapOf, err := open(job.Input("model").Path(artifact.ModelFile))
+	predictor, err := kinds.Open(job.Input("model").Path(artifact.ModelFile), predict.Composed)
 	if err != nil {
 		return err
 	}
-	if size := predictor.Header().Size; size != log.Size {
-		return fmt.Errorf("the model is for frames of %v, but the log's are %v", size, log.Size)
+	mapper, hasMaps := predictor.(predict.Mapper)
+	if !hasMaps {
+		return fmt.Errorf("a model of method %s has no map to compare with the exact one", predictor.Header().Method)
+	}
+	if err := predictor.Header().CheckSize(log.Header); err != nil {
+		return err
 	}
 	actions, err := score.Actions(log, predictor)
 	if err != nil {
@@ -90,7 +94,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	err = parallel.For(ctx, len(starts), func(i int) error {
 		k := starts[i]
 		step := log.Steps[k]
-		phi, err := mapOf(actions[k])
+		phi, err := mapper.Map(actions[k])
 		if err != nil {
 			return err
 		}
@@ -114,35 +118,12 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	return t.Write(job.Path(artifact.TableFile))
 }
 
-func open(path string) (predict.Predictor, func(predict.Action) (*model.Map, error), error) {
-	header, err := model.ReadHeader(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	if header.Kind == statemodel.Kind {
-		m, err := statemodel.Read(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		return m.Predictor(predict.Composed), m.Map, nil
-	}
-	m, err := model.Read(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	return predict.FromMaps(m, predict.Composed), func(action predict.Action) (*model.Map, error) {
-		if motion := m.Motion(action.Command); motion != nil {
-			return &motion.Forward, nil
-		}
-		return nil, &predict.UnknownCommandError{Command: action.Command}
-	}, nil
-}
-
 // meanCertainty is phi's mean certainty where known is certain, or NaN.
 func meanCertainty(phi, known *model.Map) float64 {
 	var sum, count float64
 	for i, z := range known.Certainty {
-		sum, count = sum+float64(z*phi.Certainty[i]), count+float64(z)
+		sum += float64(z * phi.Certainty[i])
+		count += float64(z)
 	}
 	return sum / count
 }

@@ -58,7 +58,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if err != nil {
 		return err
 	}
-	if header.Kind != model.KindMaps {
+	if !header.HasMapPerCommand() {
 		return errors.Join(parquetfile.Copy(path, job.Path(artifact.ModelFile)), describe(job, &model.Model{Header: header}, nil))
 	}
 	m, err := model.Read(path)
@@ -118,8 +118,8 @@ func calibrate(ctx context.Context, job *pipeline.Job, m *model.Model) error {
 		return err
 	}
 	defer log.Close()
-	if log.Size != m.Size {
-		return fmt.Errorf("the model is for frames of %v, but the log's are %v", m.Size, log.Size)
+	if err := m.CheckSize(log.Header); err != nil {
+		return err
 	}
 	builder, starts := histories.Builder(job, in, log), log.Pairs(robotlog.Train)
 	for i := range m.Motions {

@@ -39,7 +39,7 @@ func ReadModels(sources []Source) (models []*model.Model, commands [][]string, e
 	for _, source := range sources {
 		path := source.Path(artifact.ModelFile)
 		m := new(model.Model)
-		if m.Header, err = model.ReadHeader(path); err == nil && m.Kind == model.KindMaps {
+		if m.Header, err = model.ReadHeader(path); err == nil && m.HasMapPerCommand() {
 			m, err = model.Read(path)
 		}
 		if err != nil {
