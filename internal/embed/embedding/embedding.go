@@ -90,6 +90,15 @@ func (d Description) Marked() (rows []int, meaning string) {
 	return d.Advice, "worth labelling"
 }
 
+// Labels give known values to a few rows of a series.
+type Labels struct {
+	Names  []string
+	Rows   []int
+	Values *mat.Dense
+	// Count, when there are no Values, takes that many from the series' truth, at the samples that the fit advises.
+	Count int
+}
+
 // A Result is a finished fit.
 type Result struct {
 	Embedding

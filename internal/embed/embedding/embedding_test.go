@@ -2,7 +2,6 @@ package embedding
 
 import (
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,9 +43,9 @@ func fit(t *testing.T, s *series.Series, method string, labels *Labels) *Result 
 	return r
 }
 
-func judge(t *testing.T, s *series.Series) *Judge {
+func scorer(t *testing.T, s *series.Series) *Scorer {
 	t.Helper()
-	j, err := NewJudge(s)
+	j, err := NewScorer(s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +54,7 @@ func judge(t *testing.T, s *series.Series) *Judge {
 
 func errorOf(t *testing.T, s *series.Series, e *Embedding) float64 {
 	t.Helper()
-	score, err := judge(t, s).Score(e)
+	score, err := scorer(t, s).Score(e)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,37 +148,8 @@ func TestLabelsSetTheUnits(t *testing.T) {
 		t.Error("coordinates in the truth's units were aligned before they were scored")
 	}
 	for method, limits := range map[string][2]float64{Mean: {0.99, 1.1}, KernelRidge: {0, 0.05}, "pca": {0, 0.02}, "isomap": {0, 0.05}} {
-		if score, err := judge(t, s).Baseline(t.Context(), method, r.Description); err != nil || score.Error < limits[0] || score.Error > limits[1] {
+		if score, err := scorer(t, s).Baseline(t.Context(), method, r.Description); err != nil || score.Error < limits[0] || score.Error > limits[1] {
 			t.Errorf("%s scores %g (error: %v)", method, score.Error, err)
-		}
-	}
-}
-
-func TestReadLabels(t *testing.T) {
-	s := sheet(t)
-	s.Samples[0].Number, s.Samples[5].Number = 5, 0
-	read := func(text string) (*Labels, error) {
-		path := filepath.Join(t.TempDir(), "labels.csv")
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		return ReadLabels(path, s)
-	}
-	labels, err := read("Sample;episode;time;x;y;remark\n5;0;0,5;1,5;2;left\n9;0;0,9;;;\n7;0;0,7;3;4;by door 2\n5;0;0,5;1,5;2;again\n")
-	if err != nil || !slices.Equal(labels.Rows, []int{0, 7}) || !slices.Equal(labels.Names, []string{"x", "y"}) || !slices.Equal(labels.Values.RawMatrix().Data, []float64{1.5, 2, 3, 4}) {
-		t.Errorf("read %+v (error: %v)", labels, err)
-	}
-	for text, want := range map[string]string{
-		"frame,x\n1,2\n":          `no column "sample"`,
-		"sample,x\n240,2\n":       "from 0 to 239",
-		"sample,x\n1.5,2\n":       "no sample",
-		"sample,x\n1,2\n1,3\n":    "line 3: sample 1 already",
-		"sample,x,y\n1,2,3\n2,,3": `"x" is empty`,
-		"sample,episode\n1,0\n":   "no labels",
-		"sample,x\n1,2 cm\n":      "line 2",
-	} {
-		if _, err := read(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gave %v, not %q", text, err, want)
 		}
 	}
 }

@@ -46,11 +46,11 @@ func Thin(rows []int, most int) []int {
 }
 
 // Estimates gathers the scores that have something to show.
-func (j *Judge) Estimates(scores []Score) *Estimates {
-	s, rows := j.series, Thin(j.scored, MostDrawn)
+func (sc *Scorer) Estimates(scores []Score) *Estimates {
+	s, rows := sc.series, Thin(sc.scored, MostDrawn)
 	columns, variance := make([]int, len(s.TruthNames)), make([]float64, len(s.TruthNames))
 	for c := range columns {
-		columns[c], variance[c] = c, stat.Variance(mat.Col(nil, c, j.truth), nil)
+		columns[c], variance[c] = c, stat.Variance(mat.Col(nil, c, sc.truth), nil)
 	}
 	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(variance[b], variance[a]) })
 	columns = columns[:min(2, len(columns))]
@@ -65,7 +65,7 @@ func (j *Judge) Estimates(scores []Score) *Estimates {
 		return track
 	}
 	e := &Estimates{Truth: shown(s.Truth)}
-	e.Axes[0], e.HeldOut, e.Simulated = "sample", len(j.data.rows) < len(s.Samples), s.Simulated
+	e.Axes[0], e.HeldOut, e.Simulated = "sample", len(sc.data.rows) < len(s.Samples), s.Simulated
 	copy(e.Axes[2-len(columns):], series.Pick(s.TruthNames, columns))
 	for _, score := range scores {
 		if score.Estimate != nil && score.Method != Mean {

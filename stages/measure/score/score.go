@@ -54,12 +54,12 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if err != nil {
 		return err
 	}
-	judge, err := embedding.NewJudge(data)
+	scorer, err := embedding.NewScorer(data)
 	if err != nil {
 		return err
 	}
-	judge.Exhaustive = s.Exhaustive
-	own, err := judge.Score(embedded)
+	scorer.Exhaustive = s.Exhaustive
+	own, err := scorer.Score(embedded)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 				continue
 			}
 		}
-		score, err := judge.Baseline(ctx, method, embedded.Description)
+		score, err := scorer.Baseline(ctx, method, embedded.Description)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
@@ -92,7 +92,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		scores, rows = append(scores, score), append(rows, rowOf(score, labels))
 	}
 	summarise(job, rows)
-	if err := judge.Estimates(scores).Write(job.Path(artifact.EstimatesFile)); err != nil {
+	if err := scorer.Estimates(scores).Write(job.Path(artifact.EstimatesFile)); err != nil {
 		return err
 	}
 	return table.WriteRows(job.Path(artifact.TableFile), rows)

@@ -114,7 +114,7 @@ func fit(ctx context.Context, job *pipeline.Job, s Settings, data *series.Series
 	var labels *embedding.Labels
 	switch {
 	case s.Labels != "":
-		if labels, err = embedding.ReadLabels(string(s.Labels), data); err != nil {
+		if labels, err = readLabels(string(s.Labels), data); err != nil {
 			return nil, err
 		}
 	case s.TruthLabels > 0 && data.Truth == nil:

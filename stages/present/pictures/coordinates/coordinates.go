@@ -104,11 +104,11 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 
 // align puts the embedding in the truth's units, and returns both as a table.
 func (d drawing) align(e *embedding.Embedding) (*table.Table, error) {
-	judge, err := embedding.NewJudge(d.series)
+	scorer, err := embedding.NewScorer(d.series)
 	if err != nil {
 		return nil, err
 	}
-	score, err := judge.Score(e)
+	score, err := scorer.Score(e)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package embedding
+package embed
 
 import (
 	"fmt"
@@ -10,20 +10,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/diffeolab/internal/embed/embedding"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/series"
 )
-
-// Labels give known values to a few rows of a series.
-type Labels struct {
-	Names  []string
-	Rows   []int
-	Values *mat.Dense
-	// Count, when there are no Values, takes that many from the series' truth, at
-	// the samples that the fit advises.
-	Count int
-}
 
 // isRemark reports whether a column holds words, rather than numbers that may be mistyped.
 func isRemark(c *usertable.Column) bool {
@@ -36,9 +27,9 @@ func isRemark(c *usertable.Column) bool {
 	return 2*len(numeric) <= len(c.Text())
 }
 
-// ReadLabels reads a table with a sample column and columns of values. Rows
+// readLabels reads a table with a sample column and columns of values. Rows
 // whose values are all empty are still to be labelled, and are skipped.
-func ReadLabels(path string, s *series.Series) (*Labels, error) {
+func readLabels(path string, s *series.Series) (*embedding.Labels, error) {
 	t, err := usertable.Read(path, usertable.Options{Known: []string{"sample"}, Ragged: true})
 	if err != nil {
 		return nil, err
@@ -51,18 +42,20 @@ func ReadLabels(path string, s *series.Series) (*Labels, error) {
 	if err != nil {
 		return nil, err
 	}
-	labels := new(Labels)
+	labels := new(embedding.Labels)
 	var columns [][]float64
 	for _, c := range t.Columns {
 		// What embedding.csv and pandas put beside the values is no label, and nor is a remark.
-		if c == sample || slices.Contains([]string{"index", "episode", "time", "heldout"}, naming.Key(c.Name)) || isRemark(c) {
+		isIndex := slices.Contains([]string{"index", "episode", "time", "heldout"}, naming.Key(c.Name))
+		if c == sample || isIndex || isRemark(c) {
 			continue
 		}
 		values, err := c.Numbers()
 		if err != nil {
 			return nil, err
 		}
-		labels.Names, columns = append(labels.Names, c.Name), append(columns, values)
+		labels.Names = append(labels.Names, c.Name)
+		columns = append(columns, values)
 	}
 	rowOf, firstAt := s.RowOfSample(), map[int]int{}
 	var data []float64
@@ -75,13 +68,16 @@ func ReadLabels(path string, s *series.Series) (*Labels, error) {
 		case empty == len(values):
 			continue
 		case empty > 0:
-			return nil, fmt.Errorf("%s: %q is empty: give all of a sample's values, or none", t.Where(i), labels.Names[slices.IndexFunc(values, math.IsNaN)])
+			return nil, fmt.Errorf("%s: %q is empty: give all of a sample's values, or none",
+				t.Where(i), labels.Names[slices.IndexFunc(values, math.IsNaN)])
 		case number != math.Trunc(number) || number < 0 || number >= float64(len(rowOf)):
-			return nil, fmt.Errorf("%s: there is no sample %q: they are numbered from 0 to %d, as in embedding.csv", t.Where(i), sample.Text()[i], len(rowOf)-1)
+			return nil, fmt.Errorf("%s: there is no sample %q: they are numbered from 0 to %d, as in embedding.csv",
+				t.Where(i), sample.Text()[i], len(rowOf)-1)
 		}
 		if at, seen := firstAt[int(number)]; !seen {
 			firstAt[int(number)] = len(data)
-			labels.Rows, data = append(labels.Rows, rowOf[int(number)]), append(data, values...)
+			labels.Rows = append(labels.Rows, rowOf[int(number)])
+			data = append(data, values...)
 		} else if !slices.Equal(data[at:][:len(values)], values) {
 			return nil, fmt.Errorf("%s: sample %d already has other values", t.Where(i), int(number))
 		}
