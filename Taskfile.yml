@@ -3,6 +3,10 @@ version: "3"
 vars:
   # The packages that have assembly, which are also tested as arm64.
   ASSEMBLY: ./internal/numeric/...
+  # The packages that share state between goroutines, and whose tests stay quick under the race detector.
+  CONCURRENT: >-
+    ./pipeline/runner ./pipeline/cache ./pipeline/content
+    ./internal/numeric/parallel ./internal/ingest/framestream
 
 tasks:
   default:
@@ -17,6 +21,11 @@ tasks:
   test:
     desc: Run the tests
     cmd: go test {{.CLI_ARGS}} ./...
+
+  test:race:
+    desc: Test the concurrent packages under the race detector (needs a C compiler)
+    env: { CGO_ENABLED: "1" }
+    cmd: go test -race {{.CLI_ARGS}} {{.CONCURRENT}}
 
   test:arm64:
     desc: Test the NEON kernels under qemu-user
@@ -44,6 +53,16 @@ tasks:
       - unformatted="$(gofmt -l .)"; test -z "$unformatted" || { echo "$unformatted"; exit 1; }
       - go vet ./...
       - golangci-lint run
+      - task: lint:python
+
+  lint:python:
+    desc: Run ruff on all Python files, and mypy on those that are not tests
+    cmds:
+      - ruff check --no-cache .
+      # Libraries are left out, so that the result does not depend on which are installed.
+      - >-
+        mypy --disallow-untyped-defs --no-site-packages --ignore-missing-imports --explicit-package-bases
+        --exclude /testdata/ --exclude-gitignore --cache-dir /dev/null .
 
   docs:
     desc: Regenerate docs/reference.md

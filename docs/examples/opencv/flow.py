@@ -2,12 +2,13 @@
 
     flow.py LOG.parquet MODEL.parquet PRESET
 
-Needs numpy, opencv-python and pyarrow. docs/formats.md describes both files.
+Needs Python 3.10, numpy, opencv-python and pyarrow. docs/formats.md describes both files.
 """
 
 import json
 import sys
 from collections import defaultdict
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -25,7 +26,7 @@ def training_pairs(path: str) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:
     frames = [np.frombuffer(row["pixels"], np.uint8).reshape(height, width, -1) for row in rows]
     grey = [frame.mean(axis=2).round().astype(np.uint8) for frame in frames]
     pairs = defaultdict(list)
-    for k, (row, following) in enumerate(zip(rows, rows[1:])):
+    for k, (row, following) in enumerate(pairwise(rows)):
         if row["command"] and row["episode"] == following["episode"] and row["split"] == following["split"] == "train":
             pairs[row["command"]].append((grey[k], grey[k + 1]))
     return pairs

@@ -11,6 +11,7 @@ import bisect
 import mmap
 import struct
 import sys
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -18,11 +19,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 EDGES = [-0.5, 0.5]
-GROUP = 64
+GROUP = 64  # frames to a row group
 SCHEMA = pa.schema([("time", pa.float64()), ("turn", pa.float64()), ("command", pa.int32()), ("pixels", pa.binary())])
 
+Messages = Iterator[tuple[float, float | np.ndarray]]  # a time, with a turn rate or a frame
 
-def by_rosbag(path):
+
+def by_rosbag(path: str) -> Messages:
     with rosbag.Bag(path) as bag:
         for topic, message, stamp in bag.read_messages():
             if topic == "/cmd_vel":
@@ -31,7 +34,7 @@ def by_rosbag(path):
                 yield stamp.to_sec(), np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
 
 
-def records(view):
+def records(view: memoryview) -> Iterator[tuple[dict[bytes, bytes], memoryview]]:
     at = 0
     while at < len(view):
         end = at + 4 + struct.unpack_from("<I", view, at)[0]
@@ -44,7 +47,7 @@ def records(view):
         yield header, view[end + 4:at]
 
 
-def by_struct(path):
+def by_struct(path: str) -> Messages:
     with open(path, "rb") as file:
         view = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     topics = {}
@@ -58,21 +61,23 @@ def by_struct(path):
                 topics[header[b"conn"]] = header[b"topic"]
                 continue
             seconds, nanoseconds = struct.unpack("<II", header[b"time"])
+            stamp = seconds + nanoseconds / 1e9
             if topics[header[b"conn"]] == b"/cmd_vel":
-                yield seconds + nanoseconds / 1e9, struct.unpack_from("<d", data, 40)[0]
+                yield stamp, struct.unpack_from("<d", data, 40)[0]
             else:
                 height, width = struct.unpack_from("<II", data, 16 + struct.unpack_from("<I", data, 12)[0])
-                yield seconds + nanoseconds / 1e9, np.frombuffer(data[-3 * height * width:], np.uint8).reshape(height, width, 3)
+                yield stamp, np.frombuffer(data[-3 * height * width:], np.uint8).reshape(height, width, 3)
 
 
-def convert(messages, size, out):
+def convert(messages: Messages, size: tuple[int, ...], out: str) -> None:
     """Writes a row per frame, with the mean of the commands between it and the next."""
-    rows = []
+    rows: list[tuple[float, list[float], bytes]] = []
 
-    def flush():
-        times, turns, frames = zip(*rows)
-        turns = [sum(values) / max(len(values), 1) for values in turns]
-        writer.write_table(pa.table([times, turns, [bisect.bisect(EDGES, turn) for turn in turns], frames], schema=SCHEMA))
+    def flush() -> None:
+        times, rates, frames = zip(*rows)
+        turns = [sum(values) / max(len(values), 1) for values in rates]
+        commands = [bisect.bisect(EDGES, turn) for turn in turns]
+        writer.write_table(pa.table([times, turns, commands, frames], schema=SCHEMA))
         rows.clear()
 
     with pq.ParquetWriter(out, SCHEMA, compression="none", use_dictionary=False, write_statistics=False) as writer:
@@ -83,9 +88,8 @@ def convert(messages, size, out):
                 continue
             if len(rows) == GROUP:
                 flush()
-            if value.shape[1::-1] != size:
-                value = cv2.resize(value, size, interpolation=cv2.INTER_AREA)
-            rows.append((stamp, [], value.tobytes()))
+            frame = value if value.shape[1::-1] == size else cv2.resize(value, size, interpolation=cv2.INTER_AREA)
+            rows.append((stamp, [], frame.tobytes()))
         flush()
 
 

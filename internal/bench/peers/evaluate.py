@@ -50,7 +50,10 @@ def main(folder: str, model: str, *lengths: str) -> None:
             if command not in fields:
                 break
             phi, gamma = fields[command]
-            composed, z = (phi, gamma) if step == 1 else (remap(composed, phi), remap(z, phi) * gamma)
+            if step == 1:
+                composed, z = phi, gamma
+            else:
+                composed, z = remap(composed, phi), remap(z, phi) * gamma
             if step in horizons:
                 observed = frames[start + step]
                 d = cv2.absdiff(remap(frames[start], composed), observed).reshape(-1, 3).astype("f4")

@@ -11,52 +11,61 @@ import itertools
 import json
 import os
 import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import cv2
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-GROUP = 64
+GROUP = 64  # frames to a row group
 SCHEMA = pa.schema([("command", pa.string()), ("pixels", pa.binary())])
 
+Decoder = Callable[[], np.ndarray]  # the part of reading a frame that any core can do
+Frames = Iterator[tuple[str, Decoder]]
 
-def rows(path):
+
+def rows(path: str) -> Iterator[dict[str, str]]:
     with open(path, newline="") as file:
         yield from csv.DictReader(file)
 
 
-def from_folder(path):
+def from_folder(path: str) -> Frames:
+    def decode(name: str) -> np.ndarray:
+        return cv2.cvtColor(cv2.imread(os.path.join(path, name)), cv2.COLOR_BGR2RGB)
+
     for row in rows(os.path.join(path, "log.csv")):
-        yield row["command"], lambda name=row["image"]: cv2.cvtColor(cv2.imread(os.path.join(path, name)), cv2.COLOR_BGR2RGB)
+        yield row["command"], partial(decode, row["image"])
 
 
-def from_video(path):
+def from_video(path: str) -> Frames:
     video = cv2.VideoCapture(path)
     for row in rows(os.path.splitext(path)[0] + ".csv"):
-        yield row["command"], lambda image=video.read()[1]: cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+        yield row["command"], partial(cv2.cvtColor, video.read()[1], cv2.COLOR_BGR2RGB)
 
 
-def from_parquet(path):
+def from_parquet(path: str) -> Frames:
     file = pq.ParquetFile(path)
     width, height = map(int, json.loads(file.metadata.metadata[b"diffeolab.header"])["size"].split("x"))
     for batch in file.iter_batches(GROUP, columns=["command", "pixels"]):
         for command, pixels in zip(batch[0].to_pylist(), batch[1]):
-            yield command, lambda pixels=pixels: np.frombuffer(pixels.as_buffer(), np.uint8).reshape(height, width, 3)
+            yield command, partial(np.ndarray, (height, width, 3), np.uint8, pixels.as_buffer())
 
 
-def shaped(decode):
+def shaped(decode: Decoder) -> memoryview:
     image = decode()
     if image.shape[1::-1] != size:
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     return image.reshape(-1).data
 
 
-path, size, out = sys.argv[1:]
-size = tuple(map(int, size.split("x")))
+path, size_text, out = sys.argv[1:]
+size = tuple(map(int, size_text.split("x")))
 frames = {".mp4": from_video, ".parquet": from_parquet}.get(os.path.splitext(path)[1], from_folder)(path)
-with ThreadPoolExecutor(os.cpu_count()) as pool, pq.ParquetWriter(out, SCHEMA, compression="none", use_dictionary=False, write_statistics=False) as writer:
+writer = pq.ParquetWriter(out, SCHEMA, compression="none", use_dictionary=False, write_statistics=False)
+with writer, ThreadPoolExecutor(os.cpu_count()) as pool:
     while group := list(itertools.islice(frames, GROUP)):
         commands, decoders = zip(*group)
         writer.write_table(pa.table([commands, list(pool.map(shaped, decoders))], schema=SCHEMA))
