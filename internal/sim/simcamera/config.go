@@ -32,29 +32,28 @@ const (
 
 // Config describes a simulated log. Angles are in degrees, and a zoom of v scales the image by exp(v/100).
 type Config struct {
-	Platform string
-	Size     frame.Size
-	Grey     bool
-	Pairs    int // commands executed; 0 means as many as the paper's recording of the platform
-	Episodes int // each starts from a new pose in the next scene
-	Seed     uint64
+	Platform string     `toml:"platform" choices:"orbit,youbot-b3,youbot-b4w" doc:"The robot: a pan-tilt camera, or an arm that moves its base and third joint (b3) or its base, fourth joint and wrist (b4w)."`
+	Size     frame.Size `toml:"size" doc:"Size of the frames, as WxH."`
+	Grey     bool       `toml:"grey" doc:"Draw grey frames instead of colour."`
+	Pairs    int        `toml:"pairs" doc:"Number of commands executed. 0 means as many as the paper recorded: 1000, 348 or 563."`
+	Episodes int        `toml:"episodes" doc:"Number of episodes. Each starts from a new pose in the next scene, going round the scenes."`
+	Seed     uint64     `toml:"seed" doc:"Seed of the commands and of all noise."`
 
-	Scenes    []string // built-in scenes; all of them if there are no Panoramas either
-	Panoramas []string // files of equirectangular photographs
+	Scenes []string `toml:"scenes" choices:"courtyard,forest,interior,city,studio,sunrise,sunset,night" doc:"Built-in panoramas to look at. With neither scenes nor panoramas, all eight."`
 
-	Motions     []string // joints that move; none means the platform's own
-	Axes        string
-	Step        float64 // size of every joint's step; 0 means the platform's own
-	RandomSteps bool    // scale each step by a uniform factor from 0.5 to 1.5
-	Travel      float64 // how far every joint may go from its centre; 0 means the platform's own
+	Motions     []string `toml:"motions" choices:"pan,tilt,roll,zoom,base,joint3,joint4,wrist" doc:"Joints that move, each by two commands, instead of the platform's own. Orbit has pan, tilt, roll and zoom; the arm has the others."`
+	Axes        string   `toml:"axes" choices:"camera,gimbal" doc:"What orbit turns about. The camera's own axes give each command one exact map. On a gimbal, the joint angles fix the view and a pan's map depends on the tilt."`
+	Step        float64  `toml:"step" doc:"Size of every step, in degrees (percent for zoom). 0 means the platform's own: 4 for pan and tilt, 6 for roll, 8 for zoom, 2.9 for the arm and 7.2 for its wrist."`
+	RandomSteps bool     `toml:"random_steps" doc:"Scale each step by a random factor from 0.5 to 1.5. The log's continuous command holds the result."`
+	Travel      float64  `toml:"travel" doc:"How far each joint may go from its centre, in degrees. 0 means the platform's own limits; a small travel shows the same views again and again."`
 
-	FieldOfView float64 // horizontal
-	Distortion  float64 // barrel: a ray at the image's side lies this share further out than a pinhole's
-	Gripper     bool    // two fingers that move with the camera
+	FieldOfView float64 `toml:"field_of_view" doc:"Horizontal field of view, in degrees."`
+	Distortion  float64 `toml:"distortion" doc:"Barrel distortion: how much further out, as a share, the image's side sees than a pinhole with the same centre would."`
+	Gripper     bool    `toml:"gripper" doc:"Show two fingers that move with the camera, which put real edges in the maps."`
 
-	Noise         float64 // standard deviation, in grey levels out of 255
-	ActuatorNoise float64 // standard deviation, as a share of the step
-	ExposureDrift float64 // standard deviation of the change in log exposure between frames
+	Noise         float64 `toml:"noise" doc:"Standard deviation of the sensor's noise, in grey levels out of 255."`
+	ActuatorNoise float64 `toml:"actuator_noise" doc:"Standard deviation of each step's size, as a share of it. The true maps are those of the commanded step."`
+	ExposureDrift float64 `toml:"exposure_drift" doc:"Standard deviation of the change in exposure between frames, as a share."`
 }
 
 // Default returns Orbit with sensor noise only, whose true maps are exact.

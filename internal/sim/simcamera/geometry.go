@@ -25,10 +25,10 @@ func newGeometry(c Config) (*Simulator, error) {
 	return &Simulator{Config: c, robot: r, lens: newLens(c.Size, c.FieldOfView, c.Distortion)}, err
 }
 
-// describeGeometry is what Geometry reads. It leaves out the panoramas, so that no path enters a result.
+// describeGeometry is what Geometry reads.
 func (s *Simulator) describeGeometry() json.RawMessage {
 	c := s.Config
-	c.Scenes, c.Panoramas = nil, nil
+	c.Scenes = nil
 	text, _ := json.Marshal(c) // a checked Config has only finite numbers
 	return text
 }

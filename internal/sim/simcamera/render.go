@@ -101,6 +101,7 @@ func (s *Simulator) Render(i int, pix []uint8) {
 func average(colours []colour, width int) {
 	const lowBits = 3 | 3<<laneBits | 3<<(2*laneBits) // these would fall into the next lane
 	for x := range width {
-		colours[x] = colours[x]&^lowBits>>2 + colours[width+x]&^lowBits>>2 + colours[2*width+x]&^lowBits>>2 + colours[3*width+x]&^lowBits>>2
+		a, b, c, d := colours[x], colours[width+x], colours[2*width+x], colours[3*width+x]
+		colours[x] = a&^lowBits>>2 + b&^lowBits>>2 + c&^lowBits>>2 + d&^lowBits>>2
 	}
 }

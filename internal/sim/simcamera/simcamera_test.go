@@ -17,12 +17,12 @@ import (
 	"example.com/diffeolab/internal/frame"
 )
 
-func simulate(t testing.TB, change func(*Config)) *Simulator {
+func simulate(t testing.TB, change func(*Config), panoramas ...string) *Simulator {
 	t.Helper()
 	c := Default()
 	c.Size, c.Scenes, c.Noise = frame.Size{Width: 64, Height: 48}, []string{"courtyard"}, 0
 	change(&c)
-	s, err := New(c)
+	s, err := New(c, panoramas...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -206,8 +206,8 @@ func TestFineStripesBlurInsteadOfAliasing(t *testing.T) {
 		stripes.Pix[i] = uint8(i % 2 * 200)
 	}
 	s := simulate(t, func(c *Config) {
-		c.Size, c.Scenes, c.Panoramas = frame.Size{Width: 40, Height: 30}, nil, []string{writePanorama(t, stripes)}
-	})
+		c.Size, c.Scenes = frame.Size{Width: 40, Height: 30}, nil
+	}, writePanorama(t, stripes))
 	if pix := s.Frame(0).Pix; slices.Min(pix) < 95 || slices.Max(pix) > 105 {
 		t.Errorf("stripes of 0 and 200 come out from %d to %d", slices.Min(pix), slices.Max(pix))
 	}
@@ -220,11 +220,11 @@ func TestImpossibleSettingsAreNamed(t *testing.T) {
 		"scenes: has":              func(c *Config) { c.Scenes = []string{"moon"} },
 		"motions: has":             func(c *Config) { c.Motions = []string{"wrist"} },
 		"travel: the limit of pan": func(c *Config) { c.Travel = 1 },
-		"twice as wide":            func(c *Config) { c.Panoramas = []string{square} },
+		"twice as wide":            func(*Config) {},
 	} {
 		c := Default()
 		change(&c)
-		if _, err := New(c); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := New(c, square); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -20,8 +20,8 @@ type Simulator struct {
 	rays   []ray
 }
 
-// New loads the scenes and draws the commands.
-func New(c Config) (*Simulator, error) {
+// New loads the scenes and draws the commands. Panoramas are files of equirectangular photographs.
+func New(c Config, panoramas ...string) (*Simulator, error) {
 	s, err := newGeometry(c)
 	if err != nil {
 		return nil, err
@@ -29,10 +29,10 @@ func New(c Config) (*Simulator, error) {
 	s.Steps = walk(c, s.robot)
 
 	builtIn := c.Scenes
-	if len(builtIn) == 0 && len(c.Panoramas) == 0 {
+	if len(builtIn) == 0 && len(panoramas) == 0 {
 		builtIn = SceneNames
 	}
-	names := slices.Concat(builtIn, c.Panoramas)
+	names := slices.Concat(builtIn, panoramas)
 	s.scenes = make([]*scene, min(len(names), c.episodes()))
 
 	// Against aliasing, a scene is shrunk to two texels per pixel at most, and then sampled 2×2 times in each

@@ -2,25 +2,18 @@ package simcamera
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
-
-	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/sim/simlog"
 	"example.com/diffeolab/internal/store/robotlog"
 )
-
-// batchBytes is how much is drawn between writes, unless there are more cores than such a batch has frames.
-const batchBytes = 4 << 20
 
 // Header describes the log. A frame follows every second, as in the paper.
 func (s *Simulator) Header() robotlog.Header {
@@ -32,57 +25,13 @@ func (s *Simulator) Header() robotlog.Header {
 	return header
 }
 
-// LogSteps returns the steps as a log stores them, with the last episodes held out.
-func (s *Simulator) LogSteps(holdout, validation float64) []robotlog.Step {
+// WriteLog draws every frame and stores the log at path, with the last episodes held out.
+func (s *Simulator) WriteLog(ctx context.Context, path string, holdout, validation float64) error {
 	steps := make([]robotlog.Step, len(s.Steps))
 	for i, step := range s.Steps {
-		steps[i] = robotlog.Step{Command: step.Command, State: step.State, Episode: step.Episode, Time: float64(i)}
-		if step.Command != "" {
-			steps[i].Values = step.Values
-		}
+		steps[i] = robotlog.Step{Command: step.Command, Values: step.Values, State: step.State, Episode: step.Episode, Time: float64(i)}
 	}
-	robotlog.AssignSplit(steps, holdout, validation)
-	return steps
-}
-
-// WriteLog draws every frame and stores the log at path. One batch is written while the next is drawn.
-func (s *Simulator) WriteLog(ctx context.Context, path string, holdout, validation float64) error {
-	header, steps := s.Header(), s.LogSteps(holdout, validation)
-	w, err := robotlog.Create(path, header)
-	if err != nil {
-		return err
-	}
-	defer w.Discard()
-
-	length := max(batchBytes/header.FrameBytes(), runtime.GOMAXPROCS(0))
-	drawing, written := make([]frame.Image, length), make([]frame.Image, length)
-	var writing errgroup.Group
-	for first := 0; first < len(steps); first += length {
-		batch := drawing[:min(length, len(steps)-first)]
-		drawErr := parallel.For(ctx, len(batch), func(i int) error {
-			if batch[i].Pix == nil {
-				batch[i] = frame.New(s.Size, header.Channels)
-			}
-			s.Render(first+i, batch[i].Pix)
-			return nil
-		})
-		if err := cmp.Or(writing.Wait(), drawErr); err != nil {
-			return err
-		}
-		writing.Go(func() error {
-			for i, im := range batch {
-				if err := w.Append(steps[first+i], im); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		drawing, written = written, drawing
-	}
-	if err := writing.Wait(); err != nil {
-		return err
-	}
-	return w.Close()
+	return simlog.Log{Header: s.Header(), Steps: steps, Draw: s.Render}.Write(ctx, path, holdout, validation)
 }
 
 // Export writes the log into a folder as log.csv and a PNG file per frame.

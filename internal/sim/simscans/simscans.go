@@ -3,7 +3,6 @@
 package simscans
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 
@@ -11,7 +10,7 @@ import (
 	"example.com/diffeolab/internal/dds/rigid"
 	"example.com/diffeolab/internal/format/rangefinder"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/sim/simlog"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -24,21 +23,21 @@ const (
 
 // Config describes a simulation.
 type Config struct {
-	FieldOfView     float64 // degrees
-	Beams           int
-	Size            frame.Size
-	Pairs, Episodes int
-	Turn, Drive     float64 // degrees and metres per command
-	Noise           float64 // standard deviation of a range, in metres
-	Dropout         float64 // share of beams that do not return
-	Seed            uint64
+	FieldOfView float64    `toml:"field_of_view" doc:"Angle that the scan spans, in degrees. At 360 the directions wrap around."`
+	Beams       int        `toml:"beams" doc:"Number of readings in a scan."`
+	Size        frame.Size `toml:"size" doc:"Size of the images, as directions x distances."`
+	Pairs       int        `toml:"pairs" doc:"Number of commands executed."`
+	Episodes    int        `toml:"episodes" doc:"Number of episodes, each in a new random room."`
+	Turn        float64    `toml:"turn" doc:"Angle of the commands left and right, in degrees."`
+	Drive       float64    `toml:"drive" doc:"Length of the commands forward and back, in metres."`
+	Noise       float64    `toml:"noise" doc:"Standard deviation of a range, in metres."`
+	Dropout     float64    `toml:"dropout" doc:"Share of the beams that do not return."`
+	Seed        uint64     `toml:"seed" doc:"Seed of the rooms, the commands and the noise."`
 }
 
 // Simulation is a walk whose scans are drawn on demand.
 type Simulation struct {
-	Header robotlog.Header
-	Steps  []robotlog.Step
-
+	simlog.Log
 	config  Config
 	fan     rangefinder.Fan
 	grid    rangefinder.Grid
@@ -57,9 +56,11 @@ func New(c Config) *Simulation {
 	s.grid = rangefinder.Grid{Sensor: images.Sensor, Size: c.Size}
 	s.Header = robotlog.Header{
 		Size: c.Size, Channels: 1, WrapX: images.WrapX, Masked: true, Sensor: images.Sensor, Interval: 1, Simulated: true,
-		Commands: []string{"left", "right", "forward", "back"}, ValueNames: []string{"forward", "turn"}, StateNames: []string{"x", "y", "theta"},
+		Commands:   []string{"left", "right", "forward", "back"},
+		ValueNames: []string{"forward", "turn"}, StateNames: []string{"x", "y", "theta"},
 	}
 	s.motions = []rangefinder.Pose{{Heading: turn}, {Heading: -turn}, {Point: point{X: c.Drive}}, {Point: point{X: -c.Drive}}}
+	s.Draw = func(step int, pix []uint8) { copy(pix, s.Image(step).Pix) }
 	random := rand.New(rand.NewPCG(c.Seed, 0))
 	for episode := range c.Episodes {
 		s.wander(random, episode, (episode+1)*c.Pairs/c.Episodes-episode*c.Pairs/c.Episodes)
@@ -83,7 +84,7 @@ func (s *Simulation) wander(random *rand.Rand, episode, pairs int) {
 				command = random.IntN(len(s.motions))
 			}
 			motion := s.motions[command]
-			step.Command, step.Values = s.Header.Commands[command], []float64{motion.X, rangefinder.Degrees(motion.Heading)}
+			step.Command, step.Values = s.Commands[command], []float64{motion.X, rangefinder.Degrees(motion.Heading)}
 			pose = pose.Then(motion)
 		}
 		s.Steps = append(s.Steps, step)
@@ -104,37 +105,14 @@ func (s *Simulation) Image(step int) frame.Image {
 	return s.grid.Draw(s.fan, ranges)
 }
 
-// WriteLog draws every scan and stores the log at path.
-func (s *Simulation) WriteLog(ctx context.Context, path string) error {
-	w, err := robotlog.Create(path, s.Header)
-	if err != nil {
-		return err
-	}
-	defer w.Discard()
-	const batchBytes = 4 << 20
-	batch := make([]frame.Image, max(1, batchBytes/s.Header.FrameBytes()))
-	for first := 0; first < len(s.Steps); first += len(batch) {
-		batch = batch[:min(len(batch), len(s.Steps)-first)]
-		if err := parallel.For(ctx, len(batch), func(i int) error { batch[i] = s.Image(first + i); return nil }); err != nil {
-			return err
-		}
-		for i, im := range batch {
-			if err := w.Append(s.Steps[first+i], im); err != nil {
-				return err
-			}
-		}
-	}
-	return w.Close()
-}
-
 // Truth returns the exact maps.
 func (s *Simulation) Truth() *model.Model {
 	truth := &model.Model{Header: model.HeaderFor(s.Header, "truth")}
 	truth.Measure = "truth"
 	for i, motion := range s.motions {
 		truth.Motions = append(truth.Motions, model.Motion{
-			Command: s.Header.Commands[i],
-			Forward: rigid.Map(s.grid, motion, s.Header.WrapX), Inverse: rigid.Map(s.grid, motion.Inverse(), s.Header.WrapX),
+			Command: s.Commands[i],
+			Forward: rigid.Map(s.grid, motion, s.WrapX), Inverse: rigid.Map(s.grid, motion.Inverse(), s.WrapX),
 		})
 	}
 	return truth

@@ -15,18 +15,9 @@ import (
 
 // Settings are the stage's settings.
 type Settings struct {
-	FieldOfView float64    `toml:"field_of_view" doc:"Angle that the scan spans, in degrees. At 360 the directions wrap around."`
-	Beams       int        `toml:"beams" doc:"Number of readings in a scan."`
-	Size        frame.Size `toml:"size" doc:"Size of the images, as directions x distances."`
-	Pairs       int        `toml:"pairs" doc:"Number of commands executed."`
-	Episodes    int        `toml:"episodes" doc:"Number of episodes, each in a new random room."`
-	Turn        float64    `toml:"turn" doc:"Angle of the commands left and right, in degrees."`
-	Drive       float64    `toml:"drive" doc:"Length of the commands forward and back, in metres."`
-	Noise       float64    `toml:"noise" doc:"Standard deviation of a range, in metres."`
-	Dropout     float64    `toml:"dropout" doc:"Share of the beams that do not return."`
-	Seed        uint64     `toml:"seed" doc:"Seed of the rooms, the commands and the noise."`
-	Holdout     float64    `toml:"holdout" doc:"Share of the log, from its end, kept for testing."`
-	Validation  float64    `toml:"validation" doc:"Share of the log, before the test frames, kept for choosing settings."`
+	simscans.Config
+	Holdout    float64 `toml:"holdout" doc:"Share of the log, from its end, kept for testing."`
+	Validation float64 `toml:"validation" doc:"Share of the log, before the test frames, kept for choosing settings."`
 }
 
 // Kind is the simulate-scans stage.
@@ -36,10 +27,10 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		"on direction × distance, and works out the true maps. Its table has a row per command with its training pairs.",
 	Makes:        artifact.Log,
 	Intermediate: true,
-	Defaults: Settings{
+	Defaults: Settings{Holdout: 0.2, Config: simscans.Config{
 		FieldOfView: 360, Beams: 360, Size: frame.Size{Width: 180, Height: 64}, Pairs: 1000, Episodes: 25,
-		Turn: 7, Drive: 0.1, Noise: 0.01, Dropout: 0.02, Seed: 1, Holdout: 0.2,
-	},
+		Turn: 7, Drive: 0.1, Noise: 0.01, Dropout: 0.02, Seed: 1,
+	}},
 	Check: check,
 	Needs: func(s Settings, _ pipeline.Shapes) pipeline.Needs {
 		const fixed, perPixel, perFrame = 64 << 20, 400, 2 << 10
@@ -83,12 +74,8 @@ type fact struct {
 }
 
 func run(ctx context.Context, job *pipeline.Job, s Settings) error {
-	simulation := simscans.New(simscans.Config{
-		FieldOfView: s.FieldOfView, Beams: s.Beams, Size: s.Size, Pairs: s.Pairs, Episodes: s.Episodes,
-		Turn: s.Turn, Drive: s.Drive, Noise: s.Noise, Dropout: s.Dropout, Seed: s.Seed,
-	})
-	robotlog.AssignSplit(simulation.Steps, s.Holdout, s.Validation)
-	if err := simulation.WriteLog(ctx, job.Path(artifact.LogFile)); err != nil {
+	simulation := simscans.New(s.Config)
+	if err := simulation.Write(ctx, job.Path(artifact.LogFile), s.Holdout, s.Validation); err != nil {
 		return err
 	}
 	if err := simulation.Truth().Write(job.Path(artifact.TruthFile)); err != nil {
@@ -96,8 +83,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	}
 	job.Notef("Simulated range-finder: %d scans over %g°, drawn at %s pixels.", len(simulation.Steps), s.FieldOfView, s.Size)
 	var facts []fact
-	for c, pairs := range robotlog.Pairs(simulation.Steps, simulation.Header.Commands, robotlog.Train) {
-		facts = append(facts, fact{simulation.Header.Commands[c], len(pairs), true})
+	for c, pairs := range robotlog.Pairs(simulation.Steps, simulation.Commands, robotlog.Train) {
+		facts = append(facts, fact{simulation.Commands[c], len(pairs), true})
 	}
 	return table.WriteRows(job.Path(artifact.TableFile), facts)
 }

@@ -77,7 +77,8 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 		made.Truth, made.TruthNames = simulated.Joints, []string{"elbow_x", "elbow_y", "hand_x", "hand_y"}
 	}
 	n, readings := made.Readings.Dims()
-	if made.Size = simulated.Size; !made.Size.IsZero() {
+	made.Size = simulated.Size
+	if !made.Size.IsZero() {
 		made.Channels = 1
 	} else {
 		for j := range readings {

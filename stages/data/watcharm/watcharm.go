@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/sim/simlog"
 	"example.com/diffeolab/internal/sim/simseries"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/table"
@@ -60,8 +61,10 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Run: run,
 })
 
-func run(_ context.Context, job *pipeline.Job, s Settings) error {
-	arm, err := simseries.Simulate(simseries.Options{World: "arm", Motion: "commands", Samples: s.Pairs + 1, Seed: s.Seed, Noise: new(s.Noise / standardNoise)})
+func run(ctx context.Context, job *pipeline.Job, s Settings) error {
+	arm, err := simseries.Simulate(simseries.Options{
+		World: "arm", Motion: "commands", Samples: s.Pairs + 1, Seed: s.Seed, Noise: new(s.Noise / standardNoise),
+	})
 	if err != nil {
 		return err
 	}
@@ -72,29 +75,21 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	}
 	facts, steps := make([]fact, len(commands)), make([]robotlog.Step, s.Pairs+1)
 	for k := range steps {
-		if steps[k] = (robotlog.Step{State: arm.Truth.RawRowView(k), Time: float64(k)}); k < s.Pairs {
+		steps[k] = robotlog.Step{State: arm.Truth.RawRowView(k), Time: float64(k)}
+		if k < s.Pairs {
 			c := slices.Index(moves, arm.Commands[k])
-			steps[k].Command, facts[c] = commands[c], fact{commands[c], facts[c].Pairs + 1, true}
+			steps[k].Command = commands[c]
+			facts[c] = fact{commands[c], facts[c].Pairs + 1, true}
 		}
 	}
-	robotlog.AssignSplit(steps, s.Holdout, 0)
 	facts = slices.DeleteFunc(facts, func(f fact) bool { return f.Pairs == 0 })
 	header := robotlog.Header{Size: arm.Size, Channels: 1, StateNames: []string{"shoulder", "elbow"}, Interval: 1, Simulated: true}
 	for _, f := range facts {
 		header.Commands = append(header.Commands, f.Command)
 	}
 
-	w, err := robotlog.Create(job.Path(artifact.LogFile), header)
-	if err != nil {
-		return err
-	}
-	defer w.Discard()
-	for k, step := range steps {
-		if err := w.Append(step, arm.Frame(k)); err != nil {
-			return err
-		}
-	}
-	if err := w.Close(); err != nil {
+	log := simlog.Log{Header: header, Steps: steps, Draw: func(k int, pix []uint8) { copy(pix, arm.Frame(k).Pix) }}
+	if err := log.Write(ctx, job.Path(artifact.LogFile), s.Holdout, 0); err != nil {
 		return err
 	}
 	job.Notef("Simulated a fixed camera watching an arm: %d frames of %s pixels and %d commands.", len(steps), arm.Size, len(facts))
