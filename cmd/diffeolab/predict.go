@@ -82,7 +82,8 @@ func parseAmongNumbers(cmd *cobra.Command, args []string) ([]string, error) {
 	marked := make([]string, len(args))
 	for i, arg := range args {
 		isValue := i > 0 && strings.HasPrefix(args[i-1], "--") && takesValue(cmd, args[i-1][2:])
-		if marked[i] = arg; negative.MatchString(arg) && !isValue {
+		marked[i] = arg
+		if negative.MatchString(arg) && !isValue {
 			marked[i] = mark + arg
 		}
 	}

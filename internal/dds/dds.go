@@ -17,9 +17,11 @@ import (
 )
 
 // BothWays learns φ, and then φ⁻¹ from the same pairs with their frames swapped.
-func BothWays(ctx context.Context, p *history.Pairs, learn func(context.Context, *history.Pairs) (model.Map, error)) (m model.Motion, err error) {
-	if m.Forward, err = learn(ctx, p); err == nil {
-		m.Inverse, err = learn(ctx, p.Swapped())
+func BothWays(ctx context.Context, p *history.Pairs,
+	learn func(context.Context, *history.Pairs) (model.Map, error)) (m model.Motion, err error) {
+	if m.Forward, err = learn(ctx, p); err != nil {
+		return m, err
 	}
+	m.Inverse, err = learn(ctx, p.Swapped())
 	return m, err
 }

@@ -50,13 +50,14 @@ func agreements(ctx context.Context, p *history.Pairs, phi *model.Map, arm int, 
 	}
 	// Clamping keeps a few pairs with strong edges from outvoting the rest.
 	limit := min(simd.MaxFactor, int(unit*(24+3*math.Sqrt(noise))))
-	same, opposite := slices.Repeat([]int16{simd.GainScale - 1}, simd.MaxLength), slices.Repeat([]int16{1 - simd.GainScale}, simd.MaxLength)
+	same := slices.Repeat([]int16{simd.GainScale - 1}, simd.MaxLength)
+	opposite := slices.Repeat([]int16{1 - simd.GainScale}, simd.MaxLength)
 	// A pixel's arms to the left and up are other pixels' arms to the right and down.
 	unknown := func() []float64 { return slices.Repeat([]float64{math.NaN()}, p.Pixels()) }
-	arms, scores, batch := [2][2]int{{arm, 0}, {0, arm}}, [2][]float64{unknown(), unknown()}, p.Batch()
-	err := parallel.ForWith(ctx, (p.Pixels()+batch-1)/batch, func() *scratch { return new(scratch) }, func(s *scratch, piece int) error {
+	arms, scores := [2][2]int{{arm, 0}, {0, arm}}, [2][]float64{unknown(), unknown()}
+	err := parallel.Batches(ctx, p.Pixels(), p.Batch(), func(s *scratch, first, end int) {
 		s.contrasts = s.contrasts[:0]
-		for i := piece * batch; i < min(p.Pixels(), (piece+1)*batch); i++ {
+		for i := first; i < end; i++ {
 			for axis, d := range arms {
 				if c, ok := newContrast(p, phi, i, d[0], d[1]); ok {
 					c.score = &scores[axis][i]
@@ -77,7 +78,6 @@ func agreements(ctx context.Context, p *history.Pairs, phi *model.Map, arm int, 
 		for k := range s.contrasts {
 			*s.contrasts[k].score = s.contrasts[k].agreement(p.Values(), noise)
 		}
-		return nil
 	})
 	result := unknown()
 	parallel.Each(p.Height, func(y int) {
@@ -89,7 +89,8 @@ func agreements(ctx context.Context, p *history.Pairs, phi *model.Map, arm int, 
 					known = append(known, scores[axis][other])
 				}
 			}
-			if known = slices.DeleteFunc(known, math.IsNaN); len(known) > 0 {
+			known = slices.DeleteFunc(known, math.IsNaN)
+			if len(known) > 0 {
 				slices.Sort(known)
 				result[y*p.Width+x] = known[max(0, len(known)-2)]
 			}

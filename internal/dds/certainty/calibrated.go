@@ -27,21 +27,19 @@ func CalibrateFrom(ctx context.Context, builder *history.Builder, starts []int, 
 func Calibrate(ctx context.Context, p *history.Pairs, m *model.Motion) error {
 	arm := max(2, int(math.Round(armShare*math.Sqrt(float64(p.Pixels())))))
 	noise := noiseVariance(p)
-	for _, direction := range model.Directions {
-		phi, inverse, view := &m.Forward, &m.Inverse, p
-		if direction == model.Inverse {
-			phi, inverse, view = inverse, phi, p.Swapped()
-		}
-		agreement, err := agreements(ctx, view, phi, arm, noise)
+	for phi, inverse := range m.BothWays {
+		agreement, err := agreements(ctx, p, phi, arm, noise)
 		if err != nil {
 			return err
 		}
 		regional := regionalMeans(phi.Size, agreement, 3*arm)
 		for i, a := range agreement {
-			e := roundTrip(phi, inverse, i)
+			e := phi.RoundTrip(inverse, i)
 			phi.Error[i] = float32(e)
-			phi.Certainty[i] = float32(link(a, pixelOdds) * link(regional[i], regionOdds) * math.Exp2(-square(2*e/float64(arm))))
+			leadsBack := math.Exp2(-square(2 * e / float64(arm))) // one half at half an arm
+			phi.Certainty[i] = float32(link(a, pixelOdds) * link(regional[i], regionOdds) * leadsBack)
 		}
+		p = p.Swapped()
 	}
 	return nil
 }
@@ -51,6 +49,8 @@ const (
 	armShare = 0.03
 	// The agreements that give even odds: of a pixel, and of its surroundings, which vary less by chance.
 	pixelOdds, regionOdds = 0.25, 0.45
+	// oddsStep is the rise in agreement that multiplies the odds by e.
+	oddsStep = 0.06
 )
 
 // link turns an agreement into a probability. An unknown one gives none.
@@ -58,7 +58,7 @@ func link(agreement, evenOdds float64) float64 {
 	if math.IsNaN(agreement) {
 		return 0
 	}
-	return 1 / (1 + math.Exp((evenOdds-agreement)/0.06))
+	return 1 / (1 + math.Exp((evenOdds-agreement)/oddsStep))
 }
 
 // regionalMeans returns the mean of the values, NaN aside, within radius of each pixel.
@@ -79,7 +79,8 @@ func regionalMeans(size frame.Size, values []float64, radius int) []float64 {
 	means := make([]float64, len(values))
 	for i := range means {
 		x, y := i%size.Width, i/size.Width
-		left, right, top, bottom := max(0, x-radius), min(size.Width, x+radius+1), max(0, y-radius)*pitch, min(size.Height, y+radius+1)*pitch
+		left, right := max(0, x-radius), min(size.Width, x+radius+1)
+		top, bottom := max(0, y-radius)*pitch, min(size.Height, y+radius+1)*pitch
 		a, b, c, d := aboveLeft[top+left], aboveLeft[top+right], aboveLeft[bottom+left], aboveLeft[bottom+right]
 		means[i] = (a.sum - b.sum - c.sum + d.sum) / (a.count - b.count - c.count + d.count)
 	}

@@ -1,11 +1,10 @@
 package certainty
 
 import (
-	"slices"
-
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
 	"example.com/diffeolab/internal/numeric/simd"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // leastNoise is the variance, in grey levels squared, below which nothing is told apart.
@@ -38,6 +37,5 @@ func noiseVariance(p *history.Pairs) float64 {
 	if len(responses) == 0 {
 		return leastNoise
 	}
-	slices.Sort(responses)
-	return max(leastNoise, square(medianToDeviation*float64(responses[len(responses)/2])/gain))
+	return max(leastNoise, square(medianToDeviation*float64(stats.Median(responses))/gain))
 }

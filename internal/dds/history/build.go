@@ -171,7 +171,8 @@ func (b *Builder) transpose(ctx context.Context, scratch *buffers, block *Block,
 		}
 		parallel.Each(size.Height, func(y int) {
 			for lane := 0; lane < lanes; lane += rows {
-				simd.Transpose(scratch.histories[y*size.Width*block.Stride+first+lane:], offsets, scratch.frames[lane*pitch+y*rowBytes:], pitch)
+				histories := scratch.histories[y*size.Width*block.Stride+first+lane:]
+				simd.Transpose(histories, offsets, scratch.frames[lane*pitch+y*rowBytes:], pitch)
 			}
 		})
 	}

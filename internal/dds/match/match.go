@@ -26,7 +26,8 @@ type Match struct {
 func Grid(size frame.Size, columns, rows int) []Match {
 	matches := make([]Match, columns*rows)
 	for i := range matches {
-		matches[i] = Match{X: (2*(i%columns) + 1) * size.Width / (2 * columns), Y: (2*(i/columns) + 1) * size.Height / (2 * rows), Cost: Impossible}
+		x, y := (2*(i%columns)+1)*size.Width/(2*columns), (2*(i/columns)+1)*size.Height/(2*rows)
+		matches[i] = Match{X: x, Y: y, Cost: Impossible}
 	}
 	return matches
 }
@@ -76,11 +77,9 @@ func (m *Matcher) Search(ctx context.Context, matches []Match, step int) error {
 			}
 		}
 	})
-	for err == nil {
+	for finest := false; err == nil && !finest; finest = step == 1 {
 		step = (step + 1) / 2
-		if err = m.Descend(ctx, matches, step); step == 1 {
-			break
-		}
+		err = m.Descend(ctx, matches, step)
 	}
 	return err
 }
@@ -105,8 +104,8 @@ type scratch struct {
 // Improve replaces matches[i] by the first of its candidates that costs least,
 // if that is less than its present cost. Of matches, candidates may read only the i-th.
 func (m *Matcher) Improve(ctx context.Context, matches []Match, candidates func(i int, try func(dx, dy int))) error {
-	batch, rows := m.pairs.Batch()/8, 2*m.radius+1
-	return parallel.ForWith(ctx, (len(matches)+batch-1)/batch, func() *scratch { return new(scratch) }, func(s *scratch, b int) error {
+	rows := 2*m.radius + 1
+	return parallel.Batches(ctx, len(matches), m.pairs.Batch()/8, func(s *scratch, start, end int) {
 		s.trials, s.probes = s.trials[:0], s.probes[:0]
 		var i int
 		try := func(dx, dy int) {
@@ -118,7 +117,7 @@ func (m *Matcher) Improve(ctx context.Context, matches []Match, candidates func(
 				}
 			}
 		}
-		for i = b * batch; i < min(len(matches), (b+1)*batch); i++ {
+		for i = start; i < end; i++ {
 			candidates(i, try)
 		}
 		s.costs = m.pairs.Distances(s.costs, s.probes, 2*m.radiusX+1)
@@ -131,7 +130,6 @@ func (m *Matcher) Improve(ctx context.Context, matches []Match, candidates func(
 				best.DX, best.DY, best.Cost = int(t.dx), int(t.dy), cost
 			}
 		}
-		return nil
 	})
 }
 

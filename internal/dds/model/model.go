@@ -102,6 +102,11 @@ func (m *Motion) Map(direction Direction) *Map {
 	return &m.Forward
 }
 
+// BothWays yields each direction's map, with that of the other direction.
+func (m *Motion) BothWays(yield func(phi, inverse *Map) bool) {
+	_ = yield(&m.Forward, &m.Inverse) && yield(&m.Inverse, &m.Forward)
+}
+
 // Map is an uncertain diffeomorphism (φ, γ). The next frame at pixel
 // i = y*Width + x is this frame at (X[i], Y[i]). Pixel centres are integers.
 // With WrapX, X is the image of x that lies nearest to x, and may be outside the frame.

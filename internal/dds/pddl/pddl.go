@@ -35,7 +35,8 @@ func (o Learner) Accumulators(p *history.Pairs) int {
 //
 // A candidate whose bound exceeds a cost already seen can neither win nor tie.
 func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
-	search := exactSearch{Pairs: p, reach: window.Reach(p, o.Delta), cells: newCells(p.Size), phi: model.Identity(p.Size, p.WrapX)}
+	search := exactSearch{Pairs: p, reach: window.Reach(p, o.Delta), cells: newCells(p.Size)}
+	search.phi = model.Identity(p.Size, p.WrapX)
 	var err error
 	if search.targets, err = search.cells.spread(ctx, p.TargetsOnly(), o.Exhaustive); err != nil {
 		return model.Map{}, err
@@ -90,7 +91,8 @@ func (e *exactSearch) solve(s *exactScratch, first, end int) {
 	s.winners, s.firstWinner = s.winners[:0], append(s.firstWinner[:0], 0)
 	for c := first; c < end; c++ {
 		for _, m := range e.targets[c].members[:e.targets[c].count] {
-			s.winners = append(s.winners, winner{x: int(m.pixel) % e.Width, y: int(m.pixel) / e.Width, pixel: m.pixel, cost: math.MaxInt64, toCentre: m.toCentre})
+			x, y := int(m.pixel)%e.Width, int(m.pixel)/e.Width
+			s.winners = append(s.winners, winner{x: x, y: y, pixel: m.pixel, cost: math.MaxInt64, toCentre: m.toCentre})
 		}
 		s.firstWinner = append(s.firstWinner, len(s.winners))
 	}

@@ -48,10 +48,10 @@ func findLayers(ctx context.Context, p *history.Pairs, g grid, s *seeds, confirm
 		for l := range layers {
 			// A layer is only roughly fitted yet, so it may be a pixel out.
 			there, err := s.Costs(ctx, own, layers[l].nearestPixel)
-			if err == nil {
-				err = s.Descend(ctx, there, 1)
-			}
 			if err != nil {
+				return nil, err
+			}
+			if err := s.Descend(ctx, there, 1); err != nil {
 				return nil, err
 			}
 			if cost := medianCost(there); cost < least {

@@ -11,7 +11,8 @@ import (
 const (
 	// Steps on a quarter of the pixels continue until one moves the map by less
 	// than settled pixels. A last step then uses every pixel.
-	settled  = 0.03
+	settled = 0.03
+	// Where the motion varies between pairs the steps never settle. Certainty shows that, so it is no error.
 	maxSteps = 6
 )
 
@@ -41,9 +42,10 @@ func (s *scene) refine(ctx context.Context) error {
 			}
 			moved = max(moved, now[l].meanLength(changes[l]))
 		}
-		if last = now; final {
+		if final {
 			return nil
 		}
+		last = now
 	}
 }
 

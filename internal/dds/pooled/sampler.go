@@ -59,9 +59,10 @@ func (s *stencil) place(p *history.Pairs, x, y int, sourceX, sourceY float64) bo
 func columnsFrom(p *history.Pairs, first int, columns []uint32) bool {
 	for k := range columns {
 		x, ok := p.Column(first + k)
-		if columns[k] = uint32(x); !ok {
+		if !ok {
 			return false
 		}
+		columns[k] = uint32(x)
 	}
 	return true
 }

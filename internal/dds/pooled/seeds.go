@@ -26,7 +26,7 @@ func findSeeds(ctx context.Context, p *history.Pairs, reach match.Reach, fine gr
 	if err := s.Search(ctx, s.matches, max(1, min(int(pitch), max(reach.X, reach.Y)/7))); err != nil {
 		return nil, err
 	}
-	// A seed that the coarse search led astray recovers by trying its neighbours' matches.
+	// A seed that the coarse search matched wrongly recovers by trying its neighbours' matches.
 	for range 2 {
 		before := slices.Clone(s.matches)
 		err := s.Improve(ctx, s.matches, func(i int, try func(dx, dy int)) {

@@ -71,7 +71,10 @@ type energy struct{ pull, noise, information, squared float64 }
 
 func (s *energy) add(e *evidence) {
 	h := e.information
-	*s = energy{s.pull + e.pull.dot(e.pull), s.noise + e.noise.dot(e.noise), s.information + h.trace(), s.squared + h.xx*h.xx + 2*h.xy*h.xy + h.yy*h.yy}
+	s.pull += e.pull.dot(e.pull)
+	s.noise += e.noise.dot(e.noise)
+	s.information += h.trace()
+	s.squared = s.squared + h.xx*h.xx + 2*h.xy*h.xy + h.yy*h.yy
 }
 
 // wiener shrinks each node's displacement by the signal-to-noise ratio around it.

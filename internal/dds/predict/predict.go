@@ -1,5 +1,5 @@
 // Package predict is the interface through which every kind of model predicts frames, and its implementation for
-// models that give a map for each action. Package kinds opens a stored model of any kind.
+// models that give a map for each action.
 package predict
 
 import (

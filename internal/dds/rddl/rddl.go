@@ -12,6 +12,7 @@ import (
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // FinestResolution is the smallest spacing that RDDL can be asked for, in pixels.
@@ -57,6 +58,7 @@ func (o Learner) Accumulators(p *history.Pairs) int { return p.Pixels() * o.Grid
 // Learn returns the estimate of the last cycle.
 func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
 	phi, cycles := model.Identity(p.Size, p.WrapX), o.plan(p)
+	// A larger grid takes fewer pixels at once, so that their candidates stay in the cache.
 	batch := max(1, min(p.Batch(), p.Batch()*256/(o.Grid*o.Grid)))
 	return phi, parallel.Batches(ctx, p.Pixels(), batch, func(r *refinement, first, end int) {
 		r.start(p, first, end)
@@ -94,10 +96,7 @@ func (o Learner) plan(p *history.Pairs) []cycle {
 			c.offsetsX = append(c.offsetsX, int(unit*math.Round(steps*x)))
 			c.offsetsY = append(c.offsetsY, int(unit*math.Round(steps*y)))
 		}
-		order := make([]int, len(c.closeness))
-		for k := range order {
-			order[k] = k
-		}
+		order := stats.Indices(len(c.closeness))
 		squared := func(k int) int { x, y := c.offsetsX[k%o.Grid], c.offsetsY[k/o.Grid]; return x*x + y*y }
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(squared(a), squared(b)) })
 		for rank, k := range order {

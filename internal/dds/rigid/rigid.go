@@ -31,7 +31,7 @@ func Map(g rangefinder.Grid, motion rangefinder.Pose, wrapX bool) model.Map {
 // uses only the map: no certainty, and no hint of what the motion should be.
 func Fit(g rangefinder.Grid, m *model.Map) (motion rangefinder.Pose, misfit float64) {
 	const (
-		steps = 30
+		steps = 30   // reweighting converges linearly; the distance that remains tells whether it has
 		floor = 0.05 // pixels; keeps the weight of an exact match finite
 	)
 	points, misses := make([]rangefinder.Point, len(m.X)), make([]float64, len(m.X))

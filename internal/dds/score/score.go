@@ -3,6 +3,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -68,9 +69,8 @@ func (t *Trial) Run(ctx context.Context, starts []int) ([][]Window, error) {
 	pieces := (len(starts) + startsPerPiece - 1) / startsPerPiece
 	err = parallel.ForWith(ctx, pieces, func() *worker { return t.newWorker(source) }, func(w *worker, piece int) (err error) {
 		for i := piece * startsPerPiece; i < min((piece+1)*startsPerPiece, len(starts)) && err == nil; i++ {
-			if err = ctx.Err(); err == nil {
-				byStart[i], err = w.follow(starts[i])
-			}
+			byStart[i], err = w.follow(starts[i])
+			err = cmp.Or(err, ctx.Err())
 		}
 		return err
 	})

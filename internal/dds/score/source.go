@@ -72,7 +72,8 @@ func Actions(log *robotlog.Log, p predict.Predictor) ([]predict.Action, error) {
 func positions(what string, wanted, offered []string) ([]int, error) {
 	at := make([]int, len(wanted))
 	for i, name := range wanted {
-		if at[i] = slices.Index(offered, name); at[i] < 0 {
+		at[i] = slices.Index(offered, name)
+		if at[i] < 0 {
 			return nil, fmt.Errorf("the model needs the %s %q, but the log has only [%s]", what, name, strings.Join(offered, ", "))
 		}
 	}
@@ -116,9 +117,8 @@ func (c *frameCache) read(k int) ([]texel.Reading, error) {
 	if err := c.log.Frame(k, c.raw.Pix); err != nil {
 		return nil, err
 	}
-	if s.frame = k; s.readings == nil {
-		s.readings = make([]texel.Reading, c.size.Pixels())
-	}
+	s.frame = k
+	s.readings = slices.Grow(s.readings[:0], c.size.Pixels())[:c.size.Pixels()]
 	predict.Read(s.readings, c.raw.Resize(c.size), c.log.Masked)
 	return s.readings, nil
 }

@@ -10,13 +10,12 @@ import (
 
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
-	"example.com/diffeolab/internal/numeric/texel"
 )
 
 // version is that of the parameters in the footer.
 const version = 1
 
-// Write stores the model as a file of its typical Maps, which any reader of maps can show, with the processes in its footer.
+// Write stores the model's typical Maps, which any reader of maps can show, with the processes in the footer.
 func (m *Model) Write(path string) error {
 	typical, err := m.Maps(nil)
 	if err != nil {
@@ -50,42 +49,12 @@ func (m *Model) Maps(state map[string]float64) (*model.Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		motion := model.Motion{Command: e.Command, Forward: *forward, Inverse: invert(forward)}
+		motion := model.Motion{Command: e.Command, Forward: *forward, Inverse: forward.Invert()}
 		unmeasured := slices.Repeat([]float32{float32(math.NaN())}, forward.Pixels()) // no pair has just this map
 		motion.Forward.Residual, motion.Inverse.Residual = unmeasured, unmeasured
 		fixed.Motions = append(fixed.Motions, motion)
 	}
 	return fixed, nil
-}
-
-// invert solves φ(v) = s by iterating v ← s − d(v), which converges wherever φ does not fold.
-func invert(phi *model.Map) model.Map {
-	const iterations = 20
-	n := phi.Pixels()
-	inverse := model.Identity(phi.Size, phi.WrapX)
-	steps, at, found := make([]texel.Texel, n), make([]texel.Texel, n), make([]texel.Texel, n)
-	for i := range steps {
-		dx, dy := phi.Displacement(i)
-		steps[i] = texel.Texel{float32(dx), float32(dy), phi.Error[i], phi.Certainty[i]}
-	}
-	for range iterations {
-		for i := range at {
-			at[i] = texel.Texel{inverse.X[i], inverse.Y[i], 0, 1}
-			if phi.WrapX {
-				at[i][0] = wrap(at[i][0], phi.Width)
-			}
-		}
-		texel.Warp(found, steps, phi.Width, at)
-		for i, step := range found {
-			inverse.X[i], inverse.Y[i] = float32(i%phi.Width)-step[0], float32(i/phi.Width)-step[1]
-		}
-	}
-	for i, step := range found {
-		if inverse.Error[i], inverse.Certainty[i] = step[2], min(max(step[texel.Certainty], 0), 1); !phi.InView(float64(inverse.X[i]), float64(inverse.Y[i])) {
-			inverse.Certainty[i] = 0
-		}
-	}
-	return inverse
 }
 
 // Read loads what Write stored.
@@ -127,7 +96,8 @@ func (m *Model) check() error {
 		processes = 1
 	}
 	side := func(nodes int) bool { return nodes >= 2 && nodes <= fineCells+1 }
-	if m.header.Size.Check() != nil || !side(m.Lattice.Columns) || !side(m.Lattice.Rows) || processes == 0 || len(m.Processes) != processes ||
+	if m.header.Size.Check() != nil || !side(m.Lattice.Columns) || !side(m.Lattice.Rows) ||
+		processes == 0 || len(m.Processes) != processes ||
 		slices.ContainsFunc(m.Examples, func(e example) bool { return len(e.Point) != values+states }) {
 		return errors.New("its size, lattice, commands and processes do not agree")
 	}
@@ -139,10 +109,10 @@ func (m *Model) check() error {
 		if err := p.Basis.Check(values, states); err != nil {
 			return err
 		}
-		misfit := func(r region) bool {
+		wrongSize := func(r region) bool {
 			return len(r.Centre) != p.Basis.Len() || len(r.Squares) != n || len(r.Information) != n
 		}
-		if len(p.Weights) != 2*n*p.Basis.Len() || len(p.Regions) == 0 || slices.ContainsFunc(p.Regions, misfit) || p.Tolerance <= 0 {
+		if len(p.Weights) != 2*n*p.Basis.Len() || len(p.Regions) == 0 || slices.ContainsFunc(p.Regions, wrongSize) || p.Tolerance <= 0 {
 			return errors.New("a process's weights do not fit its lattice")
 		}
 	}

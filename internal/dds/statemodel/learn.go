@@ -14,10 +14,12 @@ import (
 	"example.com/diffeolab/internal/dds/statemodel/gp"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
 const (
+	// One pair is tracked on a lattice of roughCells; all pairs together support one of fineCells.
 	roughCells, fineCells = 20, 400
 	// maxTracked bounds the pairs from which a kernel is chosen. All pairs then count in the fit.
 	maxTracked = 1000
@@ -30,7 +32,8 @@ const (
 func Learn(ctx context.Context, log *robotlog.Log, commands []string, pairs [][]int, stateNames []string, header model.Header) (*Model, error) {
 	columns := make([]int, len(stateNames))
 	for i, name := range stateNames {
-		if columns[i] = slices.Index(log.StateNames, name); columns[i] < 0 {
+		columns[i] = slices.Index(log.StateNames, name)
+		if columns[i] < 0 {
 			return nil, fmt.Errorf("the log has no state %q, only [%s]", name, strings.Join(log.StateNames, ", "))
 		}
 	}
@@ -87,8 +90,9 @@ func typical(pairs []int, point func(k int) []float64, values int) gp.Point {
 		for i, k := range pairs {
 			column[i] = point(k)[d]
 		}
-		slices.Sort(column)
-		if result[d] = column[len(column)/2]; d < values {
+		slices.Sort(column) // so that the sum does not depend on the pairs' order
+		result[d] = stats.Median(column)
+		if d < values {
 			result[d] = floats.Sum(column) / float64(len(column))
 		}
 	}

@@ -30,7 +30,8 @@ func (p prior) invertBlock(node int, data *mat.Dense) (*mat.Dense, error) {
 }
 
 // descend takes one Gauss-Newton step on field. The data pull on it with force, which is overwritten, and inverses
-// come from invertBlock. The step is found by conjugate gradients with those blocks as the preconditioner.
+// come from invertBlock. The step is found by conjugate gradients with those blocks as the preconditioner. Each
+// iteration lowers the cost, so a step that maxIterations cuts short is still a valid, shorter one.
 func (p prior) descend(field, force []float64, inverses []*mat.Dense) {
 	const maxIterations, reduction = 60, 1e-5
 	width := len(field) / len(inverses)
@@ -58,9 +59,10 @@ func (p prior) descend(field, force []float64, inverses []*mat.Dense) {
 		} else {
 			carry = energy / previous
 		}
-		if previous = energy; energy <= reduction*first {
+		if energy <= reduction*first {
 			return
 		}
+		previous = energy
 		// The blocks times eased is force, so the blocks themselves are never needed.
 		floats.AddScaledTo(direction, eased, carry, direction)
 		floats.AddScaledTo(blocksTimesDirection, force, carry, blocksTimesDirection)

@@ -37,7 +37,7 @@ func track(ctx context.Context, log *robotlog.Log, pairs []int, l lattice) ([][]
 		for level, v := range t.views {
 			v.show(t.before, t.after)
 			stiffnesses := []float64{0.3, 0.3}
-			if level == 0 { // nearly affine at first, which is hard to lead astray
+			if level == 0 { // nearly affine at first, so that a few wrong matches cannot bend it
 				dx, dy := v.bestShift()
 				flows[i], stiffnesses = slices.Repeat([]float64{dx, dy}, l.nodes()), []float64{10, 10, 3, 1}
 			}
@@ -62,7 +62,8 @@ func follow(flow []float64, nodes []evidence, bending [][]coupling, stiffness fl
 	force, inverses := make([]float64, len(flow)), make([]*mat.Dense, len(nodes))
 	for i, e := range nodes {
 		force[2*i], force[2*i+1] = float64(e.x), float64(e.y)
-		if inverses[i], err = p.invertBlock(i, mat.NewDense(2, 2, []float64{float64(e.xx), float64(e.xy), float64(e.xy), float64(e.yy)})); err != nil {
+		block := mat.NewDense(2, 2, []float64{float64(e.xx), float64(e.xy), float64(e.xy), float64(e.yy)})
+		if inverses[i], err = p.invertBlock(i, block); err != nil {
 			return err
 		}
 	}
@@ -71,6 +72,7 @@ func follow(flow []float64, nodes []evidence, bending [][]coupling, stiffness fl
 }
 
 // bestShift tries every whole-pixel shift up to a quarter of the view, and returns the best in the log's pixels.
+// Unlike package motion's quick search, it must be right for each pair, and honours masks and the seam.
 func (v *view) bestShift() (dx, dy float64) {
 	reachX, reachY := v.size.Width/4, v.size.Height/4
 	scaleX, scaleY := v.scale()

@@ -97,6 +97,7 @@ func (v *view) scale() (x, y float32) {
 
 // warp moves the first frame by a flow, and returns the gain that matches its exposure to the second's.
 func (v *view) warp(flow []float64) (gain float32) {
+	const slack = 0.1 // pixels: keeps the outermost rows in view when the flow is all but horizontal
 	width := v.size.Width
 	scaleX, scaleY := v.scale()
 	right, bottom := float32(width-1), float32(v.size.Height-1)
@@ -106,13 +107,11 @@ func (v *view) warp(flow []float64) (gain float32) {
 		for x := range width {
 			sx, sy, inView := float32(x)+scaleX*v.dx[x], float32(y)+scaleY*v.dy[x], float32(1)
 			if v.log.WrapX {
-				sx = wrap(sx, width)
-			} else if sx < 0 {
-				inView = 0
-			} else if sx > right {
-				sx, inView = right, 0
+				sx = texel.Wrap(sx, width)
+			} else if sx < 0 || sx > right {
+				sx, inView = min(sx, right), 0
 			}
-			if sy < -0.1 || sy > bottom+0.1 {
+			if sy < -slack || sy > bottom+slack {
 				inView = 0
 			}
 			v.sources[y*width+x] = texel.Texel{sx, sy, 0, inView * v.after[y*width+x][texel.Certainty]}
@@ -125,11 +124,6 @@ func (v *view) warp(flow []float64) (gain float32) {
 		was, is = was+a[texel.Certainty]*(a[0]+a[1]+a[2]), is+a[texel.Certainty]*(b[0]+b[1]+b[2])
 	}
 	return is / was
-}
-
-// wrap brings x between 0 and width by whole turns.
-func wrap(x float32, width int) float32 {
-	return x - float32(width)*float32(math.Floor(float64(x)/float64(width)))
 }
 
 // blur is what sampling at a position adds to an image, in second differences of twice that image.

@@ -25,8 +25,8 @@ func Reach(p *history.Pairs, delta float64) match.Reach {
 }
 
 const (
-	// scoutsPerSide² pixels look over the whole frame for their sources.
-	scoutsPerSide = 12
+	// samplesPerSide² pixels look over the whole frame for their sources.
+	samplesPerSide = 12
 	// A match counts if it costs at most this share of the best one well inside the window.
 	convincing = 0.8
 	// margin is the window's width over the least that would hold the motion.
@@ -41,12 +41,12 @@ func ChooseDelta(ctx context.Context, p *history.Pairs) (float64, error) {
 		matches = slices.Clone(matches)
 		return matches, match.New(p, Reach(p, delta), match.ToSearch).Search(ctx, matches, step)
 	}
-	scouts := match.Grid(p.Size, min(scoutsPerSide, p.Width), min(scoutsPerSide, p.Height))
-	near, err := search(p, DefaultDelta/margin, scouts)
+	samples := match.Grid(p.Size, min(samplesPerSide, p.Width), min(samplesPerSide, p.Height))
+	near, err := search(p, DefaultDelta/margin, samples)
 	if err != nil {
 		return 0, err
 	}
-	far, err := search(p, 2, scouts)
+	far, err := search(p, 2, samples)
 	if err != nil {
 		return 0, err
 	}
@@ -70,23 +70,23 @@ func ChooseDelta(ctx context.Context, p *history.Pairs) (float64, error) {
 	}
 	needed := 0.0
 	for _, m := range mutual {
-		if hasCompany(m, mutual, max(p.Width, p.Height)/scoutsPerSide+1) {
+		if neighboursAgree(m, mutual, max(p.Width, p.Height)/samplesPerSide+1) {
 			needed = max(needed, 2*float64(abs(m.DX))/float64(p.Width), 2*float64(abs(m.DY))/float64(p.Height))
 		}
 	}
 	return min(2, max(DefaultDelta, math.Ceil(20*margin*needed)/20)), nil
 }
 
-// hasCompany reports whether two neighbouring scouts moved much as m did, which chance matches do not.
-func hasCompany(m match.Match, scouts []match.Match, spacing int) bool {
+// neighboursAgree reports whether two neighbouring samples moved much as m did, which chance matches do not.
+func neighboursAgree(m match.Match, samples []match.Match, spacing int) bool {
 	alike := 0
-	for _, other := range scouts {
+	for _, other := range samples {
 		apart := max(abs(other.X-m.X), abs(other.Y-m.Y))
 		if apart <= spacing && 2*max(abs(other.DX-m.DX), abs(other.DY-m.DY)) <= apart {
 			alike++
 		}
 	}
-	return alike > 2 // It is among the scouts itself.
+	return alike > 2 // It is among the samples itself.
 }
 
 func abs(n int) int { return max(n, -n) }

@@ -2,6 +2,8 @@
 // Each has AVX2 and NEON kernels, and a plain twin that rounds in the same way, so all give identical results.
 package texel
 
+import "math"
+
 // A Texel is three values, such as a colour or a position, and their certainty.
 type Texel [4]float32
 
@@ -63,6 +65,11 @@ func Cell(x float32, n int) (first int, weight float32) {
 	x = min(x, float32(n-1))
 	first = min(int(x), max(n-2, 0))
 	return first, x - float32(first)
+}
+
+// Wrap brings x between 0 and width by whole turns.
+func Wrap(x float32, width int) float32 {
+	return x - float32(width)*float32(math.Floor(float64(x)/float64(width)))
 }
 
 // Blend interpolates between four neighbours. The conversions forbid fused multiplications, which round differently.

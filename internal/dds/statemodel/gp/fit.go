@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 const (
@@ -87,19 +89,20 @@ func newSearch(points []Point, values int, outputs [][]float64) *search {
 		for i, p := range points {
 			column[i] = p[d]
 		}
-		if d >= values {
-			s.spreads = append(s.spreads, stat.PopStdDev(column, nil))
-			if floats.Min(column) == floats.Max(column) {
-				s.spreads[d-values] = math.Inf(1)
+		switch {
+		case d < values:
+			s.scales = append(s.scales, floats.Norm(column, math.Inf(1)))
+			if s.scales[d] > 0 {
+				length += math.Pow(floats.Norm(column, 2)/s.scales[d], 2) / float64(len(points))
 			}
-		} else if s.scales = append(s.scales, floats.Norm(column, math.Inf(1))); s.scales[d] > 0 {
-			length += math.Pow(floats.Norm(column, 2)/s.scales[d], 2) / float64(len(points))
+		case floats.Min(column) == floats.Max(column):
+			s.spreads = append(s.spreads, math.Inf(1))
+		default:
+			s.spreads = append(s.spreads, stat.PopStdDev(column, nil))
 		}
 	}
 	for d := range s.scales {
-		if s.scales[d] *= math.Sqrt(length); s.scales[d] == 0 {
-			s.scales[d] = 1
-		}
+		s.scales[d] = cmp.Or(s.scales[d]*math.Sqrt(length), 1)
 	}
 	if length == 0 { // the commands tell nothing, so only the constant is left
 		s.ladders[constantSetting], s.ladders[bendSetting], s.rungs[constantSetting] = []float64{1}, []float64{0}, 0
@@ -133,7 +136,9 @@ func (s *search) tune(setting int, errs []float64) []float64 {
 			return false
 		}
 		s.rungs[setting] = rung
-		if tried := s.crossValidate(); floats.Sum(tried) < (1-gain)*floats.Sum(errs) && (setting != noiseSetting || rung < present || s.plausible(tried)) {
+		tried := s.crossValidate()
+		better := floats.Sum(tried) < (1-gain)*floats.Sum(errs)
+		if better && (setting != noiseSetting || rung < present || s.plausible(tried)) {
 			errs = tried
 			return true
 		}
@@ -161,7 +166,7 @@ func (s *search) plausible(errs []float64) bool {
 	for _, output := range s.outputs {
 		squares += floats.Dot(output, output) / float64(len(output)*len(s.outputs))
 	}
-	median := slices.Sorted(slices.Values(errs))[len(errs)/2]
+	median := stats.Median(errs)
 	return median*median/s.value(noiseSetting) <= reach*squares
 }
 
