@@ -45,6 +45,7 @@ linters:
             - example.com/diffeolab/internal/invalid
             - example.com/diffeolab/internal/naming
             - example.com/diffeolab/internal/numeric
+            - example.com/diffeolab/internal/store/parquetcolumn
             - example.com/diffeolab/internal/table
         store:
           files: ["${base-path}/internal/store/**", "!$test"]

@@ -2,13 +2,13 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
+
+	"example.com/diffeolab/internal/store/parquetcolumn"
 )
 
 // Write stores t at path as Parquet, with an optional column per column.
@@ -121,55 +121,39 @@ func decode(data []byte) (*Table, error) {
 	}
 	simulated, _ := file.Lookup(simulatedKey)
 	t := &Table{Simulated: simulated == "true"}
-	for _, field := range file.Schema().Fields() {
+	for i, field := range file.Schema().Fields() {
 		if !field.Leaf() || field.Repeated() {
 			return nil, fmt.Errorf("column %q holds lists or records, not single values", field.Name())
 		}
-		t.Columns = append(t.Columns, Column{Name: field.Name()})
-	}
-	for _, group := range file.RowGroups() {
-		if err := t.appendRows(group); err != nil {
-			return nil, err
+		c := Column{Name: field.Name()}
+		err := parquetcolumn.Each(file, i, func(p parquet.Value) error {
+			c.Values = append(c.Values, fromParquet(p))
+			return nil
+		})
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
+		if int64(len(c.Values)) != file.NumRows() {
+			return nil, fmt.Errorf("column %q has %d rows, but the footer says %d", c.Name, len(c.Values), file.NumRows())
+		}
+		t.Columns = append(t.Columns, c)
 	}
 	return t, nil
 }
 
-func (t *Table) appendRows(group parquet.RowGroup) (err error) {
-	rows := group.Rows()
-	defer func() { err = errors.Join(err, rows.Close()) }()
-	batch := make([]parquet.Row, 64)
-	for {
-		n, err := rows.ReadRows(batch)
-		for _, row := range batch[:n] {
-			for _, p := range row {
-				c := &t.Columns[p.Column()]
-				c.Values = append(c.Values, fromParquet(p))
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
 func fromParquet(p parquet.Value) Value {
-	if p.IsNull() {
+	number, isNumber := parquetcolumn.Number(p)
+	switch {
+	case p.IsNull():
 		return Value{}
-	}
-	switch p.Kind() {
-	case parquet.Boolean:
+	case p.Kind() == parquet.Boolean:
 		return Bool(p.Boolean())
-	case parquet.Int32:
+	case p.Kind() == parquet.Int64:
+		return Int(p.Int64()) // a float would round it
+	case p.Kind() == parquet.Int32:
 		return Int(p.Int32())
-	case parquet.Int64:
-		return Int(p.Int64())
-	case parquet.Float:
-		return Float(float64(p.Float()))
-	case parquet.Double:
-		return Float(p.Double())
+	case isNumber:
+		return Float(number)
 	}
 	return Text(p.String())
 }

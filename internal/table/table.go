@@ -1,4 +1,4 @@
-// Package table holds a tidy table in memory and stores it as Parquet.
+// Package table holds a table of results in memory and stores it as Parquet.
 //
 // Every stage imports this package, so it stays small: a change here reruns
 // every job. Operations on tables are in table/query, and CSV, Markdown and

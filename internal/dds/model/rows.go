@@ -1,12 +1,11 @@
 package model
 
 import (
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/parquet-go/parquet-go"
 
+	"example.com/diffeolab/internal/store/parquetcolumn"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/parquetfile/vet"
 )
@@ -61,18 +60,11 @@ func texts(field func(*row) *string) func([]row, []parquet.Value) bool {
 func numbers[T int32 | float32](field func(*row) *T) func([]row, []parquet.Value) bool {
 	return func(rows []row, values []parquet.Value) bool {
 		for i := range values {
-			switch v, to := &values[i], field(&rows[i]); v.Kind() {
-			case parquet.Float:
-				*to = T(v.Float())
-			case parquet.Double:
-				*to = T(v.Double())
-			case parquet.Int32:
-				*to = T(v.Int32())
-			case parquet.Int64:
-				*to = T(v.Int64())
-			default:
+			number, ok := parquetcolumn.Number(values[i])
+			if !ok {
 				return false
 			}
+			*field(&rows[i]) = T(number)
 		}
 		return true
 	}
@@ -82,37 +74,28 @@ func numbers[T int32 | float32](field func(*row) *T) func([]row, []parquet.Value
 // which is several times faster than letting parquet-go assemble rows.
 func scan(file *parquetfile.File, visit func([]row) error) (err error) {
 	defer vet.Recover(file.Path, &err)
-	for _, group := range file.RowGroups() {
-		if err := scanGroup(file, group, visit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func scanGroup(file *parquetfile.File, group parquet.RowGroup, visit func([]row) error) (err error) {
-	readers := make([]parquet.ColumnChunkValueReader, len(columns))
+	readers := make([]*parquetcolumn.Reader, len(columns))
 	for c, column := range columns {
 		if leaf, ok := file.Schema().Lookup(column.name); ok {
-			readers[c] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
-			defer func() { err = errors.Join(err, readers[c].Close()) }()
+			readers[c] = parquetcolumn.NewReader(file.File, leaf.ColumnIndex)
+			defer readers[c].Close()
 		} else if !column.optional {
 			return fmt.Errorf("%s is not a model of maps: it has no column %q", file.Path, column.name)
 		}
 	}
-	batch, values := make([]row, 512), make([]parquet.Value, 512)
-	for left := group.NumRows(); left > 0; left -= int64(len(batch)) {
+	batch := make([]row, parquetcolumn.BatchSize)
+	for left := file.NumRows(); left > 0; left -= int64(len(batch)) {
 		rows := batch[:min(left, int64(len(batch)))]
 		for c, reader := range readers {
 			for rest := rows; reader != nil && len(rest) > 0; {
-				n, err := reader.ReadValues(values[:len(rest)])
-				if err != nil && (err != io.EOF || n < len(rest)) {
+				values, err := reader.Read(len(rest))
+				if err != nil {
 					return fmt.Errorf("%s: column %q: %w", file.Path, columns[c].name, err)
 				}
-				if !columns[c].fill(rest, values[:n]) {
+				if !columns[c].fill(rest, values) {
 					return fmt.Errorf("%s: column %q has a value that is missing or of the wrong type", file.Path, columns[c].name)
 				}
-				rest = rest[n:]
+				rest = rest[len(values):]
 			}
 		}
 		if err := visit(rows); err != nil {

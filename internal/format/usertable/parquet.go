@@ -12,6 +12,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"example.com/diffeolab/internal/store/parquetcolumn"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/parquetfile/vet"
 )
@@ -38,7 +39,7 @@ func readParquet(path string) (_ *Table, err error) {
 	return t, nil
 }
 
-// leafName leaves out the levels that only spell a list.
+// leafName leaves out the levels that only mark a list.
 func leafName(leaf parquet.LeafColumn) string {
 	var parts []string
 	for i := 0; i < len(leaf.Path); i++ {
@@ -63,8 +64,9 @@ func (t *Table) readLeaf(file *parquetfile.File, leaf parquet.LeafColumn) error 
 		return nil
 	}
 	first, row, entry := len(t.Columns), -1, 0
-	err := eachValue(file, leaf.ColumnIndex, func(v parquet.Value) error {
-		if entry++; v.RepetitionLevel() == 0 {
+	err := parquetcolumn.Each(file.File, leaf.ColumnIndex, func(v parquet.Value) error {
+		entry++
+		if v.RepetitionLevel() == 0 {
 			row, entry = row+1, 0
 		}
 		if row < 0 || row >= t.rows {
@@ -114,69 +116,18 @@ func (t *Table) newColumn(leaf parquet.LeafColumn, entry int, isText bool) *Colu
 	return c
 }
 
+// set stores a value that is not null. An infinite number stays missing.
 func (c *Column) set(row int, v parquet.Value, unsigned bool) {
-	switch v.Kind() {
-	case parquet.ByteArray:
+	number, _ := parquetcolumn.Number(v)
+	switch {
+	case v.Kind() == parquet.ByteArray:
 		c.text[row] = clean(string(v.ByteArray()))
-	case parquet.Float:
-		c.numbers[row] = finite(float64(v.Float()))
-	case parquet.Double:
-		c.numbers[row] = finite(v.Double())
-	case parquet.Int64:
-		c.numbers[row], c.whole[row] = float64(v.Int64()), v.Int64()
-	default:
-		if c.numbers[row] = float64(v.Int32()); unsigned {
-			c.numbers[row] = float64(v.Uint32())
-		}
-	}
-}
-
-func finite(v float64) float64 {
-	if math.IsInf(v, 0) {
-		return math.NaN()
-	}
-	return v
-}
-
-// eachValue visits a column's values, which are valid only during the call.
-func eachValue(file *parquetfile.File, column int, visit func(parquet.Value) error) error {
-	batch := make([]parquet.Value, 256)
-	for g, group := range file.RowGroups() {
-		pages := group.ColumnChunks()[column].Pages()
-		for {
-			page, err := pages.ReadPage()
-			if err == io.EOF {
-				break
-			} else if err != nil {
-				return errors.Join(fmt.Errorf("row group %d: %w", g+1, err), pages.Close())
-			}
-			err = eachInPage(page.Values(), batch, visit)
-			parquet.Release(page)
-			if err != nil {
-				_ = pages.Close()
-				return err
-			}
-		}
-		if err := pages.Close(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func eachInPage(values parquet.ValueReader, batch []parquet.Value, visit func(parquet.Value) error) error {
-	for {
-		n, err := values.ReadValues(batch)
-		for _, v := range batch[:n] {
-			if err := visit(v); err != nil {
-				return err
-			}
-		}
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	case v.Kind() == parquet.Int64:
+		c.numbers[row], c.whole[row] = number, v.Int64()
+	case v.Kind() == parquet.Boolean || v.Kind() == parquet.Int32 && unsigned:
+		c.numbers[row] = float64(v.Uint32())
+	case !math.IsInf(number, 0):
+		c.numbers[row] = number
 	}
 }
 
@@ -194,12 +145,14 @@ func (c *Column) Blobs(wanted []int, visit func(row int, data []byte) error) (er
 	defer file.Close()
 	row := -1
 	var stopped error
-	err = eachValue(file, c.leaf, func(v parquet.Value) error {
-		if row++; row != wanted[0] {
+	err = parquetcolumn.Each(file.File, c.leaf, func(v parquet.Value) error {
+		row++
+		if row != wanted[0] {
 			return nil
 		}
 		stopped = visit(row, bytes.Clone(v.ByteArray()))
-		if wanted = wanted[1:]; stopped != nil || len(wanted) == 0 {
+		wanted = wanted[1:]
+		if stopped != nil || len(wanted) == 0 {
 			return io.EOF
 		}
 		return nil

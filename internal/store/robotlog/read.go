@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/parquetcolumn"
 	"example.com/diffeolab/internal/store/parquetfile"
 )
 
@@ -145,22 +145,15 @@ func (l *Log) Image(i int) (frame.Image, error) {
 // Verify checks every frame against its page's checksum, which Frame does not.
 func (l *Log) Verify(ctx context.Context) error {
 	column, _ := l.file.Schema().Lookup(pixelsColumn)
-	row := int64(0)
-	for _, group := range l.file.RowGroups() {
-		pages := group.ColumnChunks()[column.ColumnIndex].Pages()
-		page, err := pages.ReadPage()
-		for ; err == nil; page, err = pages.ReadPage() {
-			row += page.NumRows()
-			parquet.Release(page)
-		}
-		if err = errors.Join(err, pages.Close()); !errors.Is(err, io.EOF) {
-			return fmt.Errorf("%s, row %d: %w", l.file.Path, row+1, err)
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+	row := 1
+	err := parquetcolumn.Each(l.file.File, column.ColumnIndex, func(parquet.Value) error {
+		row++
+		return ctx.Err()
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s, row %d: %w", l.file.Path, row, err)
 	}
-	return nil
+	return err
 }
 
 // Path is the log's file.
