@@ -1,70 +1,82 @@
-// Package format opens a recording of any supported format. A new format is
-// one new file and a line in the list below.
+// Package format opens a recording of any supported format. A new format is a
+// package with a Detect and an Open function, and a line in the list below.
 package format
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
+	"example.com/diffeolab/internal/format/carmen"
+	"example.com/diffeolab/internal/format/donkey"
+	"example.com/diffeolab/internal/format/framefolder"
+	"example.com/diffeolab/internal/format/frametable"
+	"example.com/diffeolab/internal/format/lerobot"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/ros"
+	"example.com/diffeolab/internal/format/ros/bag"
+	"example.com/diffeolab/internal/format/storedlog"
+	"example.com/diffeolab/internal/format/video"
 )
 
-// all lists the formats. The first that matches a path reads it.
+// all lists the formats. The first that detects a path reads it.
 var all = []format{
-	storedFormat,
-	donkeyFormat,
-	leRobotFormat,
-	ros1Format, mcapFormat, sqliteFormat, carmenFormat,
-	videoFormat,
-	tableFormat,
-	folderFormat,
+	{"diffeolab log", storedlog.Detect, plain(storedlog.Open)},
+	{"Donkey Car tub", donkey.Detect, plain(donkey.Open)},
+	{"LeRobot data set", lerobot.Detect, plain(lerobot.Open)},
+	{"ROS 1 bag", ros.Detect(bag.ROS1), plain(ros.Open)},
+	{"ROS bag in MCAP", ros.Detect(bag.MCAP), plain(ros.Open)},
+	{"ROS 2 bag in SQLite", ros.Detect(bag.SQLite), plain(ros.Open)},
+	{"CARMEN log", carmen.Detect, plain(carmen.Open)},
+	{videoName, video.Detect, video.Open},
+	{"table of frames", frametable.Detect, plain(frametable.Open)},
+	{"folder of frames", framefolder.Detect, plain(framefolder.Open)},
 }
+
+const videoName = "video"
 
 // format is one way of storing a recording.
 type format struct {
 	// name completes "a ...", such as "ROS 1 bag".
 	name string
-	// matches takes a quick look at a file or folder.
-	matches func(path string, info fs.FileInfo) bool
-	open    func(ctx context.Context, path string, options Options) (recording.Recording, error)
+	// detect takes a quick look at a file or folder.
+	detect func(path string) bool
+	open   opener
 }
 
-// ErrUnknown means that a path is not a log at all, as a table without images is not.
-var ErrUnknown = errors.New("not a log of a known format")
+type opener func(ctx context.Context, path string, options Options) (recording.Recording, error)
 
-// Options holds what some formats need besides a path.
-type Options struct {
-	// Commands is the table of timed commands that goes with a video.
-	Commands string
-	// Start is the time of a video's first frame on that table's clock, in seconds.
-	Start *float64
+// plain adapts a reader that takes no options.
+func plain[R recording.Recording](open func(context.Context, string) (R, error)) opener {
+	return func(ctx context.Context, path string, _ Options) (recording.Recording, error) { return open(ctx, path) }
 }
+
+// ErrUnknown means that a path is of none of the formats.
+var ErrUnknown = recording.ErrUnknown
+
+// Options holds what is needed besides a path, which only a video does.
+type Options = video.Options
 
 // Open opens the file or folder at path, and names its format.
 func Open(ctx context.Context, path string, options Options) (recording.Recording, string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
+	if _, err := os.Stat(path); err != nil {
 		return nil, "", err
 	}
 	var names []string
 	for _, f := range all {
-		if f.matches(path, info) {
-			if options.Commands != "" && f.name != videoName {
-				return nil, "", fmt.Errorf("%s is a %s, and only a video takes a separate table of commands", path, f.name)
-			}
-			opened, err := f.open(ctx, path, options)
-			return opened, f.name, err
+		if !f.detect(path) {
+			names = append(names, f.name)
+			continue
 		}
-		names = append(names, f.name)
+		if options.Commands != "" && f.name != videoName {
+			return nil, "", fmt.Errorf("%s is a %s, and only a video takes a separate table of commands", path, f.name)
+		}
+		opened, err := f.open(ctx, path, options)
+		if err != nil {
+			return nil, f.name, err
+		}
+		return opened, f.name, nil
 	}
 	return nil, "", fmt.Errorf("%s is %w (%s)", path, ErrUnknown, strings.Join(names, ", "))
 }
-
-// notALog is an ErrUnknown with a message of its own.
-type notALog struct{ error }
-
-func (notALog) Is(target error) bool { return target == ErrUnknown }

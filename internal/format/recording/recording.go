@@ -1,15 +1,19 @@
 // Package recording is the one shape that every log format is read into: named
 // streams of timed messages, which hold images, fields or both. The formats
-// themselves are listed in package formats.
+// themselves are listed in package format.
 package recording
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/robotlog"
 )
+
+// ErrUnknown means that a path is not a log at all, as a table without images is not.
+var ErrUnknown = errors.New("not a log of a known format")
 
 // Recording is an open log of any format. Its methods are called one at a
 // time, any number of times.

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,6 +26,14 @@ type Recording struct {
 	paired *triples // nil unless the bag has the Y0, U0, Y1 layout
 }
 
+// Detect returns a test for bags in one kind of container.
+func Detect(container bag.Container) func(path string) bool {
+	return func(path string) bool {
+		_, err := os.Stat(filepath.Join(path, "log.csv")) // a folder of frames may keep the bag that they came from
+		return err != nil && bag.Detect(path) == container
+	}
+}
+
 // Open walks through a bag once. On the way it keeps the times and places of
 // images and the values of likely commands, which is all that most conversions need.
 func Open(ctx context.Context, path string) (*Recording, error) {
@@ -32,13 +42,13 @@ func Open(ctx context.Context, path string) (*Recording, error) {
 		return nil, err
 	}
 	r := &Recording{path: path, bag: b, origin: math.MaxInt64}
-	if err := r.survey(ctx); err != nil {
+	if err := r.listTopics(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return r, nil
 }
 
-func (r *Recording) survey(ctx context.Context) error {
+func (r *Recording) listTopics(ctx context.Context) error {
 	// Publishers of one topic may each bring their own definition of its type.
 	type identity struct{ name, typeName string }
 	known := map[identity]*topic{}
@@ -57,7 +67,7 @@ func (r *Recording) survey(ctx context.Context) error {
 	}
 	err := r.bag.Scan(ctx, func(m bag.Message) error {
 		r.origin = min(r.origin, m.Time)
-		topicOf(m.Topic).survey(m)
+		topicOf(m.Topic).add(m)
 		return nil
 	})
 	if err != nil {

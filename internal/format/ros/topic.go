@@ -16,7 +16,7 @@ const (
 	maxArray  = 1024
 	maxFields = 4096
 	// A topic that is not kept has its fields listed from this many first messages, and from one in this many after.
-	surveyed = 101
+	sampleEvery = 101
 )
 
 // topic is all the messages of one name and type.
@@ -94,9 +94,9 @@ func (t *topic) decode(m bag.Message) (msg.Value, error) {
 	return t.decoder.Decode(s.Schema, data)
 }
 
-func (t *topic) survey(m bag.Message) {
+func (t *topic) add(m bag.Message) {
 	t.count++
-	sampled := t.count <= surveyed || t.count%surveyed == 0
+	sampled := t.count <= sampleEvery || t.count%sampleEvery == 0
 	if t.kept == nil && !sampled {
 		return
 	}

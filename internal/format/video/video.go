@@ -1,82 +1,96 @@
-// Package video reads the frames of a video file through the ffmpeg program.
+// Package video reads a video file through the ffmpeg program, with the table of
+// its commands if there is one.
 package video
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
+
+	"example.com/diffeolab/internal/format/framefolder"
+	"example.com/diffeolab/internal/format/frametable"
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/userfile"
 )
 
-// extensions are those of the containers below.
-var extensions = []string{".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv", ".nut", ".y4m", ".gif"}
-
-// containers leaves out playlists, which would have ffmpeg open other files.
-const containers = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv,ogg,nut,yuv4mpegpipe,gif"
-
-// IsVideo reports whether a file is named like a video.
-func IsVideo(path string) bool {
-	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+// Detect reports whether path is a video, or a folder with one.
+func Detect(path string) bool {
+	if !userfile.IsFolder(path) {
+		return isVideo(path)
+	}
+	if len(userfile.In(path, isVideo)) == 0 {
+		return false
+	}
+	// A folder of frames may also hold a film of them.
+	images, _ := framefolder.Images(path)
+	return len(images) < 2
 }
 
-// errEnough ends a reading before ffmpeg has finished.
-var errEnough = errors.New("read enough")
+// Options say where a video's commands are.
+type Options struct {
+	// Commands is the table of timed commands, if it does not lie beside the video.
+	Commands string
+	// Start is the time of the first frame on that table's clock, in seconds.
+	Start *float64
+}
 
-// run hands read what ffmpeg makes of the file's first video stream, and returns ffmpeg's complaints.
-func run(ctx context.Context, path string, input, output []string, read func(*bufio.Reader) error) (string, error) {
-	program, err := exec.LookPath("ffmpeg")
+// Open reads the times of a video's frames, and its table of commands.
+func Open(ctx context.Context, path string, options Options) (recording.Recording, error) {
+	l := &recording.Listed{}
+	commands, err := findVideoAndTable(l, &path, options.Commands)
 	if err != nil {
-		return "", fmt.Errorf("reading %s needs ffmpeg, which is not on the PATH: install it with \"apt install ffmpeg\", "+
-			"\"brew install ffmpeg\" or \"winget install ffmpeg\", or from https://ffmpeg.org/download.html", path)
+		return nil, err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	command := exec.CommandContext(ctx, program, slices.Concat(
-		[]string{"-nostdin", "-v", "error", "-protocol_whitelist", "file", "-format_whitelist", containers},
-		input, []string{"-i", "file:" + path, "-map", "0:V:0"}, output, []string{"pipe:1"})...)
-	var complaints head
-	command.Stderr = &complaints
-	pipe, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
+	index, err := ReadIndex(ctx, path)
 	if err != nil {
-		return "", fmt.Errorf("starting ffmpeg: %w", err)
+		return nil, err
 	}
-	readErr := read(bufio.NewReader(pipe))
-	cancelled := ctx.Err()
-	ended := readErr == nil || errors.Is(readErr, io.ErrUnexpectedEOF)
-	if !ended {
-		stop()
+	if index.Damage != "" {
+		l.Notef("The video is cut off or damaged (%s). Its %d complete frames, %.1f s, were read; the rest is lost.",
+			index.Damage, len(index.Times), index.Times[len(index.Times)-1].Seconds())
 	}
-	waitErr := command.Wait()
-	switch {
-	case cancelled != nil:
-		return "", cancelled
-	case errors.Is(readErr, errEnough):
-		return complaints.String(), nil
-	case ended && waitErr != nil:
-		return complaints.String(), errors.Join(io.ErrUnexpectedEOF, waitErr)
+	frames := recording.Source{
+		Stream:  recording.Stream{Name: "video", Type: "video", Count: len(index.Times), Images: &recording.Images{}},
+		Samples: recording.Samples{Count: len(index.Times), Times: index.Times},
+		Frames: func(ctx context.Context, wanted []int, yield func(recording.Frame) error) error {
+			return index.Frames(ctx, path, wanted, yield)
+		},
 	}
-	return complaints.String(), readErr
+	if commands == "" {
+		l.Sources = []recording.Source{frames}
+		return l, nil
+	}
+	table, err := frametable.Read(commands)
+	if err != nil {
+		return nil, err
+	}
+	return l, addCommands(l, frames, table, options.Start)
 }
 
-// head keeps the start of what is written to it.
-type head struct{ text []byte }
-
-func (h *head) Write(p []byte) (int, error) {
-	h.text = append(h.text, p[:min(len(p), 1000-len(h.text))]...)
-	return len(p), nil
-}
-
-// String returns the first line, without the address that ffmpeg puts before it.
-func (h *head) String() string {
-	line, _, _ := strings.Cut(string(h.text), "\n")
-	return strings.TrimSpace(regexp.MustCompile(`^\[[^]]*\] `).ReplaceAllString(line, ""))
+// findVideoAndTable narrows a folder's path to its video, and returns the table
+// of commands: the given one, the video's namesake, or the folder's only one.
+func findVideoAndTable(l *recording.Listed, path *string, given string) (string, error) {
+	var tables []string
+	if userfile.IsFolder(*path) {
+		videos := userfile.In(*path, isVideo)
+		if len(videos) > 1 {
+			return "", fmt.Errorf("%s holds several videos, %s: give the one to read", *path, userfile.List(videos))
+		}
+		*path, tables = videos[0], frametable.In(*path)
+	}
+	if given != "" {
+		return given, nil
+	}
+	for _, extension := range []string{".csv", ".CSV", ".tsv", ".parquet"} {
+		namesake := strings.TrimSuffix(*path, filepath.Ext(*path)) + extension
+		l.Tried = append(l.Tried, namesake)
+		if userfile.Exists(namesake) {
+			return namesake, nil
+		}
+	}
+	if len(tables) > 1 {
+		return "", fmt.Errorf("several tables lie beside %s, %s: choose one with --commands", *path, userfile.List(tables))
+	}
+	return strings.Join(tables, ""), nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/storedlog"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/store/robotlog"
@@ -111,7 +112,7 @@ func (c *Conversion) Recording() recording.Recording { return c.recording }
 // Plan makes every choice, and fills in Header and Steps.
 func (c *Conversion) Plan(ctx context.Context) error {
 	var err error
-	stored, isStored := c.recording.(*format.Stored)
+	stored, isStored := c.recording.(*storedlog.Recording)
 	if isStored && !c.options.repairs() {
 		err = c.planStored(ctx, stored.Log)
 	} else {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/storedlog"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/series"
 )
@@ -34,7 +34,7 @@ func (r *reader) readLog(ctx context.Context, path string, log recording.Recordi
 		return nil, fmt.Errorf("--columns: %s %w", path, err)
 	}
 	p := &part{path: path}
-	if stored, ok := log.(*format.Stored); ok {
+	if stored, ok := log.(*storedlog.Recording); ok {
 		p.Simulated = stored.Log.Simulated
 	}
 	for _, f := range truth {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/diffeolab/internal/format"
+	"example.com/diffeolab/internal/format/storedlog"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/tolog"
 	"example.com/diffeolab/internal/store/parquetfile"
@@ -47,7 +47,7 @@ func check(s Settings) error { return s.Check() }
 // needs knows the frames only of a converted log: other formats take too long to open.
 func needs(s Settings, _ pipeline.Shapes) pipeline.Needs {
 	const fixed, perPixel = 256 << 20, 200
-	header, frames, _ := format.StoredHeader(string(s.Path))
+	header, frames, _ := storedlog.Header(string(s.Path))
 	if !s.Size.IsZero() {
 		header.Size = s.Size
 	}
@@ -95,7 +95,7 @@ func carryTruth(job *pipeline.Job, c *tolog.Conversion, path string) error {
 	if !c.KeepsPairs() || !c.Header.Simulated {
 		return nil
 	}
-	truth := filepath.Join(filepath.Dir(format.StoredFile(path)), artifact.TruthFile)
+	truth := filepath.Join(filepath.Dir(storedlog.File(path)), artifact.TruthFile)
 	job.Reads(truth)
 	if _, err := os.Stat(truth); err != nil {
 		return nil

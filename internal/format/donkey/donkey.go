@@ -1,11 +1,12 @@
-package format
+// Package donkey reads a Donkey Car tub, or a folder of them: catalogs of JSON
+// lines under a manifest, or the older JSON file per record.
+package donkey
 
 import (
 	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -17,18 +18,16 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/diffeolab/internal/format/frametable"
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/userfile"
 )
 
-// donkeyFormat is a Donkey Car tub, or a folder of them: catalogs of JSON lines
-// under a manifest, or the older JSON file per record.
-var donkeyFormat = format{
-	name:    "Donkey Car tub",
-	matches: func(path string, info fs.FileInfo) bool { return info.IsDir() && len(tubsAt(path)) > 0 },
-	open:    openDonkey,
-}
+// Detect reports whether path is a tub, or a folder of them.
+func Detect(path string) bool { return len(tubsAt(path)) > 0 }
 
-const donkeyImage = "cam/image_array"
+const imageKey = "cam/image_array"
 
 func tubsAt(folder string) []string {
 	isTub := func(folder string) bool {
@@ -42,15 +41,15 @@ func tubsAt(folder string) []string {
 	if isTub(folder) {
 		return []string{folder}
 	}
-	if len(tablesIn(folder)) > 0 {
+	if len(frametable.In(folder)) > 0 {
 		return nil
 	}
-	return filesIn(folder, func(name string) bool { return !isImageName(name) && isTub(filepath.Join(folder, name)) })
+	return userfile.In(folder, func(name string) bool { return !imagefile.IsImage(name) && isTub(filepath.Join(folder, name)) })
 }
 
 // tubs gathers the records of one or more tubs.
 type tubs struct {
-	listed
+	recording.Listed
 	fields         fieldSet
 	rows           recording.Samples
 	images, places []string
@@ -61,11 +60,12 @@ type tubs struct {
 	session        string
 }
 
-func openDonkey(_ context.Context, path string, _ Options) (recording.Recording, error) {
+// Open reads the records of the tubs at path.
+func Open(_ context.Context, path string) (recording.Recording, error) {
 	t := &tubs{}
 	for _, folder := range tubsAt(path) {
 		read := t.readCatalogs
-		if !exists(filepath.Join(folder, "manifest.json")) {
+		if !userfile.Exists(filepath.Join(folder, "manifest.json")) {
 			read = t.readRecordFiles
 		}
 		t.episode++
@@ -80,18 +80,18 @@ func openDonkey(_ context.Context, path string, _ Options) (recording.Recording,
 		t.rows.Times = nil
 	}
 	if t.deleted > 0 {
-		t.notef("%s left out.", english.Plural(t.deleted, "deleted record was", "deleted records were"))
+		t.Notef("%s left out.", english.Plural(t.deleted, "deleted record was", "deleted records were"))
 	}
 	t.chooseCommands()
-	t.addRows(imageFiles(donkeyImage, func(i int) (string, string) { return t.images[i], t.places[i] }), t.rows)
-	t.addRows(t.fields.source("records", "catalog", t.rows.Count), t.rows)
-	return &t.listed, nil
+	t.AddRows(imagefile.Source(imageKey, func(i int) (string, string) { return t.images[i], t.places[i] }), t.rows)
+	t.AddRows(t.fields.source("records", "catalog", t.rows.Count), t.rows)
+	return &t.Listed, nil
 }
 
 // readCatalogs reads a tub whose manifest's fifth line lists its catalogs and deleted records.
 func (t *tubs) readCatalogs(folder string) error {
 	path := filepath.Join(folder, "manifest.json")
-	lines, err := readLines(path)
+	lines, err := userfile.ReadLines(path)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (t *tubs) readCatalogs(folder string) error {
 	slices.Sort(manifest.Deleted)
 	for c, name := range manifest.Paths {
 		path := filepath.Join(folder, filepath.Base(name))
-		if lines, err = readLines(path); err != nil {
+		if lines, err = userfile.ReadLines(path); err != nil {
 			return err
 		}
 		for i, line := range lines {
@@ -119,7 +119,7 @@ func (t *tubs) readCatalogs(folder string) error {
 			place := fmt.Sprintf("%s, line %d", path, i+1)
 			record, err := parseRecord(line)
 			if err != nil && c == len(manifest.Paths)-1 && i == len(lines)-1 {
-				t.notef("%s is cut off: its last %d bytes, part of one record, were lost.", filepath.Base(name), len(line))
+				t.Notef("%s is cut off: its last %d bytes, part of one record, were lost.", filepath.Base(name), len(line))
 				continue
 			} else if err != nil {
 				return fmt.Errorf("%s: %w", place, err)
@@ -139,19 +139,19 @@ func (t *tubs) readRecordFiles(folder string) error {
 	var meta struct {
 		Exclude []int `json:"exclude"`
 	}
-	if err := readJSON(filepath.Join(folder, "meta.json"), &meta); err != nil {
+	if err := userfile.ReadJSON(filepath.Join(folder, "meta.json"), &meta); err != nil {
 		return err
 	}
 	slices.Sort(meta.Exclude)
-	paths := filesIn(folder, func(name string) bool { return strings.HasPrefix(name, "record_") && strings.HasSuffix(name, ".json") })
+	paths := userfile.In(folder, func(name string) bool { return strings.HasPrefix(name, "record_") && strings.HasSuffix(name, ".json") })
 	for i, path := range paths {
-		index, err := strconv.Atoi(strings.TrimPrefix(stem(path), "record_"))
+		index, err := strconv.Atoi(strings.TrimPrefix(userfile.Stem(path), "record_"))
 		if err != nil {
 			continue
 		}
 		var record tubRecord
-		if err := readJSON(path, &record); err != nil && i == len(paths)-1 {
-			t.notef("%s is cut off: one record was lost.", filepath.Base(path))
+		if err := userfile.ReadJSON(path, &record); err != nil && i == len(paths)-1 {
+			t.Notef("%s is cut off: one record was lost.", filepath.Base(path))
 			continue
 		} else if err != nil {
 			return err
@@ -191,7 +191,7 @@ func (t *tubs) add(record tubRecord, index int, deleted []int, imageFolder, plac
 		t.episode++
 	}
 	t.index, t.session = index, session
-	image, _ := record.text(donkeyImage)
+	image, _ := record.text(imageKey)
 	if image != "" {
 		image = filepath.Join(imageFolder, image[strings.LastIndexAny(image, `/\`)+1:])
 	}
@@ -203,7 +203,7 @@ func (t *tubs) add(record tubRecord, index int, deleted []int, imageFolder, plac
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(record)) {
-		if strings.HasPrefix(key, "_") || key == donkeyImage {
+		if strings.HasPrefix(key, "_") || key == imageKey {
 			continue
 		}
 		if v, ok := record.number(key); ok {

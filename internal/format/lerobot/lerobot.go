@@ -1,11 +1,12 @@
-package format
+// Package lerobot reads a LeRobot data set. Version 2 has a table and a video per
+// episode; version 3 packs episodes into shared files, which meta/episodes indexes.
+package lerobot
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math"
 	"path/filepath"
@@ -13,20 +14,17 @@ import (
 	"strings"
 	"time"
 
+	"example.com/diffeolab/internal/format/frametable"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/userfile"
 	"example.com/diffeolab/internal/format/usertable"
 )
 
-// leRobotFormat is a LeRobot data set. Version 2 has a table and a video per
-// episode; version 3 packs episodes into shared files, which meta/episodes indexes.
-var leRobotFormat = format{
-	name:    "LeRobot data set",
-	matches: func(path string, _ fs.FileInfo) bool { return exists(filepath.Join(path, "meta", "info.json")) },
-	open:    openLeRobot,
-}
+// Detect reports whether path is a data set's folder.
+func Detect(path string) bool { return userfile.Exists(filepath.Join(path, "meta", "info.json")) }
 
-// leRobot is a data set's meta/info.json.
-type leRobot struct {
+// dataSet is a data set's meta/info.json.
+type dataSet struct {
 	root      string
 	Version   string  `json:"codebase_version"`
 	Rate      float64 `json:"fps"`
@@ -39,8 +37,8 @@ type leRobot struct {
 	} `json:"features"`
 }
 
-// leRobotEpisode is a run of rows in a data file.
-type leRobotEpisode struct {
+// episode is a run of rows in a data file.
+type episode struct {
 	index      int
 	table      *usertable.Table
 	first, end int
@@ -48,9 +46,10 @@ type leRobotEpisode struct {
 	clips      map[string]clip
 }
 
-func openLeRobot(_ context.Context, path string, _ Options) (recording.Recording, error) {
-	set, infoPath := &leRobot{root: path}, filepath.Join(path, "meta", "info.json")
-	if err := readJSON(infoPath, set); err != nil {
+// Open reads the tables of the episodes that have been downloaded.
+func Open(_ context.Context, path string) (recording.Recording, error) {
+	set, infoPath := &dataSet{root: path}, filepath.Join(path, "meta", "info.json")
+	if err := userfile.ReadJSON(infoPath, set); err != nil {
 		return nil, err
 	}
 	if !strings.HasPrefix(set.Version, "v2") && !strings.HasPrefix(set.Version, "v3") {
@@ -70,9 +69,9 @@ func openLeRobot(_ context.Context, path string, _ Options) (recording.Recording
 	if len(episodes) == 0 {
 		return nil, fmt.Errorf("%s has no episode with both its data and its images: download some (with Git, run \"git lfs pull\")", path)
 	}
-	l := &listed{}
+	l := &recording.Listed{}
 	if len(episodes) < set.Episodes {
-		l.notef("%d of the data set's %d episodes are present.", len(episodes), set.Episodes)
+		l.Notef("%d of the data set's %d episodes are present.", len(episodes), set.Episodes)
 	}
 	var rows recording.Samples
 	for _, e := range episodes {
@@ -83,17 +82,17 @@ func openLeRobot(_ context.Context, path string, _ Options) (recording.Recording
 	}
 	rows.Count = len(rows.Times)
 	for _, camera := range cameras {
-		l.addRows(set.camera(camera, episodes), rows)
+		l.AddRows(set.camera(camera, episodes), rows)
 	}
-	l.addRows(set.fields(episodes), rows)
+	l.AddRows(set.fields(episodes), rows)
 	return l, nil
 }
 
 // readTables reads the Parquet files below a folder, passing over those that were not downloaded.
 func readTables(folder string) ([]*usertable.Table, error) {
 	var tables []*usertable.Table
-	for _, path := range filesIn(folder, func(string) bool { return true }) {
-		for _, path := range append(filesIn(path, isTableName), path) {
+	for _, path := range userfile.In(folder, func(string) bool { return true }) {
+		for _, path := range append(userfile.In(path, frametable.IsTable), path) {
 			if filepath.Ext(path) != ".parquet" || !isDownloaded(path) {
 				continue
 			}
@@ -120,12 +119,12 @@ func numbersOf(table *usertable.Table, name string) ([]float64, error) {
 	return numbers, err
 }
 
-func (set *leRobot) readEpisodes() ([]leRobotEpisode, error) {
+func (set *dataSet) readEpisodes() ([]episode, error) {
 	tables, err := readTables(filepath.Join(set.root, "data"))
 	if err != nil {
 		return nil, err
 	}
-	var episodes []leRobotEpisode
+	var episodes []episode
 	for _, table := range tables {
 		indices, err := numbersOf(table, "episode_index")
 		if err != nil {
@@ -139,15 +138,15 @@ func (set *leRobot) readEpisodes() ([]leRobotEpisode, error) {
 			for end < len(indices) && indices[end] == indices[first] {
 				end++
 			}
-			episodes = append(episodes, leRobotEpisode{int(indices[first]), table, first, end, seconds[first:end], map[string]clip{}})
+			episodes = append(episodes, episode{int(indices[first]), table, first, end, seconds[first:end], map[string]clip{}})
 		}
 	}
-	slices.SortStableFunc(episodes, func(a, b leRobotEpisode) int { return cmp.Compare(a.index, b.index) })
+	slices.SortStableFunc(episodes, func(a, b episode) int { return cmp.Compare(a.index, b.index) })
 	return episodes, nil
 }
 
 // fields makes a stream of the data files' columns.
-func (set *leRobot) fields(episodes []leRobotEpisode) source {
+func (set *dataSet) fields(episodes []episode) recording.Source {
 	var fields []recording.Field
 	for _, c := range episodes[0].table.Columns {
 		feature, entry, _ := strings.Cut(c.Name, "[")
@@ -191,7 +190,7 @@ func (set *leRobot) fields(episodes []leRobotEpisode) source {
 		}
 		return all, nil
 	}
-	return source{Stream: recording.Stream{Name: "data", Type: "table", Fields: fields}, column: column}
+	return recording.Source{Stream: recording.Stream{Name: "data", Type: "table", Fields: fields}, Column: column}
 }
 
 // flatNames reads a feature's names, which come as a list, a list in a list, or {"motors": list}.

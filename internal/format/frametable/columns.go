@@ -1,4 +1,4 @@
-package format
+package frametable
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/naming"
@@ -16,17 +17,18 @@ var (
 	imageNames   = []string{"image", "image.bytes", "img", "file", "filename", "path", "image path", "image file"}
 	commandNames = []string{"command", "commands", "cmd", "action", "actions"}
 	episodeNames = []string{"episode", "episode index", "episode id"}
-	frameNames   = []string{"frame", "frame index", "frame number"}
+	// FrameNames are those of a column that numbers the frames.
+	FrameNames = []string{"frame", "frame index", "frame number"}
 	// Counters and layout are neither commands nor state.
-	bookkeeping = slices.Concat(frameNames, []string{"index", "id", "step", "width", "height", "Unnamed: 0"})
+	bookkeeping = slices.Concat(FrameNames, []string{"index", "id", "step", "width", "height", "Unnamed: 0"})
 )
 
-// readLogTable reads a table that has a row per frame or per command.
-func readLogTable(path string) (*usertable.Table, error) {
-	known := slices.Concat(imageNames, commandNames, episodeNames, frameNames, usertable.TimeNames)
+// Read reads a table that has a row per frame or per command.
+func Read(path string) (*usertable.Table, error) {
+	known := slices.Concat(imageNames, commandNames, episodeNames, FrameNames, usertable.TimeNames)
 	// The last frame needs no command, so its row may end after the image.
 	isWhole := func(t *usertable.Table, cells []string) bool {
-		return isImageName(cells[len(cells)-1]) && t.FindTime() == nil
+		return imagefile.IsImage(cells[len(cells)-1]) && t.FindTime() == nil
 	}
 	table, err := usertable.Read(path, usertable.Options{Known: known, Ragged: true, IsWhole: isWhole})
 	switch {
@@ -40,8 +42,8 @@ func readLogTable(path string) (*usertable.Table, error) {
 	return table, nil
 }
 
-// tableRows returns a table's times and episodes.
-func tableRows(table *usertable.Table) (recording.Samples, error) {
+// Rows returns a table's times and episodes.
+func Rows(table *usertable.Table) (recording.Samples, error) {
 	rows := recording.Samples{Count: table.Rows()}
 	if column := table.FindTime(); column != nil && slices.ContainsFunc(column.Text(), isFilled) {
 		var err error
@@ -67,9 +69,9 @@ func tableRows(table *usertable.Table) (recording.Samples, error) {
 
 func isFilled(cell string) bool { return cell != "" }
 
-// tableFields makes a stream of a table's columns, except the images. Numeric
+// Fields makes a stream of a table's columns, except the images. Numeric
 // columns with no other purpose get the role rest.
-func tableFields(table *usertable.Table, images []*usertable.Column, rest recording.Role) source {
+func Fields(table *usertable.Table, images []*usertable.Column, rest recording.Role) recording.Source {
 	var columns []*usertable.Column
 	var fields []recording.Field
 	commands, clock := commandColumns(table), table.FindTime()
@@ -92,9 +94,9 @@ func tableFields(table *usertable.Table, images []*usertable.Column, rest record
 		}
 		columns, fields = append(columns, c), append(fields, field)
 	}
-	return source{
+	return recording.Source{
 		Stream: recording.Stream{Name: "table", Type: "table", Fields: fields},
-		column: func(i int) (recording.Column, error) {
+		Column: func(i int) (recording.Column, error) {
 			if fields[i].Text {
 				return recording.Column{Text: columns[i].Text()}, nil
 			}
@@ -138,7 +140,7 @@ func commandColumns(table *usertable.Table) []*usertable.Column {
 // mixesNamesAndNumbers recognises an alphabet such as 1, 2, 3, stop, as
 // opposed to a column of numbers with a slip in it.
 func mixesNamesAndNumbers(c *usertable.Column) bool {
-	const alphabet = 20
+	const alphabet = 20 // more different cells than anyone names by hand
 	_, err := c.Numbers()
 	return err != nil && len(slices.Compact(slices.Sorted(slices.Values(c.Text())))) <= alphabet
 }

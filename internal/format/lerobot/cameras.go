@@ -1,4 +1,4 @@
-package format
+package lerobot
 
 import (
 	"context"
@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/diffeolab/internal/format/frametable"
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/format/video"
@@ -28,7 +30,7 @@ type clip struct {
 }
 
 // findCameras keeps the episodes of the camera that has most of them, and the cameras that have all of those.
-func (set *leRobot) findCameras(episodes []leRobotEpisode) ([]leRobotEpisode, []string, error) {
+func (set *dataSet) findCameras(episodes []episode) ([]episode, []string, error) {
 	var cameras []string
 	best, most := "", 0
 	var index []*usertable.Table
@@ -59,19 +61,20 @@ func (set *leRobot) findCameras(episodes []leRobotEpisode) ([]leRobotEpisode, []
 				count++
 			}
 		}
-		if cameras = append(cameras, name); count > most {
+		cameras = append(cameras, name)
+		if count > most {
 			best, most = name, count
 		}
 	}
-	lacks := func(camera string) func(leRobotEpisode) bool {
-		return func(e leRobotEpisode) bool { _, ok := e.clips[camera]; return !ok }
+	lacks := func(camera string) func(episode) bool {
+		return func(e episode) bool { _, ok := e.clips[camera]; return !ok }
 	}
 	episodes = slices.DeleteFunc(episodes, lacks(best))
 	return episodes, slices.DeleteFunc(cameras, func(camera string) bool { return slices.ContainsFunc(episodes, lacks(camera)) }), nil
 }
 
 // packedClips reads a camera's clips, by episode, from version 3's index.
-func (set *leRobot) packedClips(camera string, index []*usertable.Table) (map[int]clip, error) {
+func (set *dataSet) packedClips(camera string, index []*usertable.Table) (map[int]clip, error) {
 	clips := map[int]clip{}
 	if set.Features[camera].Type != "video" {
 		return clips, nil
@@ -85,16 +88,16 @@ func (set *leRobot) packedClips(camera string, index []*usertable.Table) (map[in
 				return nil, err
 			}
 		}
-		for row, episode := range columns[0] {
+		for row, number := range columns[0] {
 			path := set.videoFile(camera, map[string]int{"chunk_index": int(columns[1][row]), "file_index": int(columns[2][row])})
-			clips[int(episode)] = clip{path: path, start: columns[3][row]}
+			clips[int(number)] = clip{path: path, start: columns[3][row]}
 		}
 	}
 	return clips, nil
 }
 
 // videoFile fills in the Python format string that names a video, such as "file-{file_index:03d}.mp4".
-func (set *leRobot) videoFile(camera string, numbers map[string]int) string {
+func (set *dataSet) videoFile(camera string, numbers map[string]int) string {
 	path := strings.ReplaceAll(set.VideoPath, "{video_key}", camera)
 	path = placeholder().ReplaceAllStringFunc(path, func(field string) string {
 		parts := placeholder().FindStringSubmatch(field)
@@ -121,19 +124,20 @@ func isDownloaded(path string) bool {
 }
 
 // camera makes a stream of one camera's frames, with a message per row of the episodes.
-func (set *leRobot) camera(name string, episodes []leRobotEpisode) source {
-	s := source{Stream: recording.Stream{Name: name, Type: set.Features[name].Type, Images: &recording.Images{}}}
-	s.frames = func(ctx context.Context, wanted []int, yield func(recording.Frame) error) error {
+func (set *dataSet) camera(name string, episodes []episode) recording.Source {
+	s := recording.Source{Stream: recording.Stream{Name: name, Type: set.Features[name].Type, Images: &recording.Images{}}}
+	s.Frames = func(ctx context.Context, wanted []int, yield func(recording.Frame) error) error {
 		// Episodes that follow one another in a file are read in one go.
-		var open leRobotEpisode
+		var open episode
 		var numbers []int
 		flush := func() error {
 			c, wanted := open.clips[name], numbers
-			if numbers = nil; c.column == nil {
+			numbers = nil
+			if c.column == nil {
 				return video.Frames(ctx, c.path, wanted, yield)
 			}
-			return imageBlobs(open.table, c.column, func(_ int, data []byte) (recording.Picture, error) {
-				return decodeImage(data, s.Images.Sensor.Kind)
+			return frametable.Blobs(open.table, c.column, func(_ int, data []byte) (recording.Picture, error) {
+				return imagefile.DecodeFor(data, s.Images.Sensor.Kind)
 			})(ctx, wanted, yield)
 		}
 		offset := 0

@@ -1,4 +1,4 @@
-package format
+package userfile
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"example.com/diffeolab/internal/format/usertable"
 )
 
-// readLines returns a text file's lines, trimmed. The last is empty if the file ends in a line end.
-func readLines(path string) ([][]byte, error) {
+// ReadLines returns a text file's lines, trimmed. The last is empty if the file ends in a line end.
+func ReadLines(path string) ([][]byte, error) {
 	text, err := readText(path)
 	lines := bytes.Split(text, []byte("\n"))
 	for i, line := range lines {
@@ -31,7 +31,8 @@ func readText(path string) ([]byte, error) {
 	return usertable.Decode(path, data)
 }
 
-func readJSON[T any](path string, into *T) error {
+// ReadJSON decodes a JSON file.
+func ReadJSON[T any](path string, into *T) error {
 	text, err := readText(path)
 	if err != nil {
 		return err

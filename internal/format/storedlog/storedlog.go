@@ -1,71 +1,71 @@
-package format
+// Package storedlog reads a log that diffeolab has converted or simulated, or a
+// folder of results that holds one, as a recording that can be paired anew.
+package storedlog
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"path/filepath"
 	"time"
 
+	"example.com/diffeolab/internal/format/frametable"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/userfile"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/parquetfile/vet"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
-// storedFormat is a log that diffeolab has converted or simulated, or a folder of results that holds one.
-var storedFormat = format{
-	name: "diffeolab log",
-	matches: func(path string, _ fs.FileInfo) bool {
-		if path = StoredFile(path); !usertable.IsParquet(path) {
-			return false
-		}
-		_, _, err := StoredHeader(path)
-		return !errors.Is(err, parquetfile.ErrForeign)
-	},
-	open: openStored,
+// Detect reports whether path is a Parquet file that diffeolab wrote, or a folder with such a log.
+func Detect(path string) bool {
+	if !usertable.IsParquet(File(path)) {
+		return false
+	}
+	_, _, err := Header(path)
+	return !errors.Is(err, parquetfile.ErrForeign)
 }
 
-// StoredFile returns the file in which a diffeolab log at path would be.
-func StoredFile(path string) string {
-	if inside := filepath.Join(path, "log.parquet"); exists(inside) {
+// File returns the file in which a diffeolab log at path would be.
+func File(path string) string {
+	if inside := filepath.Join(path, "log.parquet"); userfile.Exists(inside) {
 		return inside
 	}
 	return path
 }
 
-// StoredHeader is robotlog.ReadHeader for a user's file or folder, which may be damaged.
-func StoredHeader(path string) (_ robotlog.Header, frames int, err error) {
-	path = StoredFile(path)
+// Header is robotlog.ReadHeader for a user's file or folder, which may be damaged.
+func Header(path string) (_ robotlog.Header, frames int, err error) {
+	path = File(path)
 	defer vet.Recover(path, &err)
 	return robotlog.ReadHeader(path)
 }
 
-// Stored is a diffeolab log as a recording, so that it can be paired anew.
-type Stored struct {
-	listed
+// Recording is an open log.
+type Recording struct {
+	recording.Listed
 	Log *robotlog.Log
 }
 
 // Close closes the log.
-func (s *Stored) Close() error {
+func (s *Recording) Close() error {
 	s.Log.Close()
 	return nil
 }
 
-func openStored(_ context.Context, path string, _ Options) (_ recording.Recording, err error) {
-	path = StoredFile(path)
+// Open opens the log. One that another program has saved again is read as a table of frames.
+func Open(_ context.Context, path string) (_ recording.Recording, err error) {
+	path = File(path)
 	defer vet.Recover(path, &err)
-	header, _, err := StoredHeader(path)
+	header, _, err := Header(path)
 	if err != nil {
 		return nil, err
 	}
 	log, err := robotlog.Open(path)
 	if errors.Is(err, robotlog.ErrRewritten) {
-		return openTable(path, header.Size)
+		return frametable.OpenFile(path, header.Size)
 	} else if err != nil {
 		return nil, err
 	}
@@ -90,14 +90,14 @@ func openStored(_ context.Context, path string, _ Options) (_ recording.Recordin
 		return nil
 	}
 	images := &recording.Images{Sensor: log.Sensor, WrapX: log.WrapX, Masked: log.Masked, Paired: true}
-	s := &Stored{Log: log}
-	s.addRows(source{Stream: recording.Stream{Name: "pixels", Type: "images", Images: images}, frames: frames}, rows)
-	s.addRows(storedFields(log), rows)
+	s := &Recording{Log: log}
+	s.AddRows(recording.Source{Stream: recording.Stream{Name: "pixels", Type: "images", Images: images}, Frames: frames}, rows)
+	s.AddRows(storedFields(log), rows)
 	return s, nil
 }
 
 // storedFields offers the commands by name and by value, and the state.
-func storedFields(log *robotlog.Log) source {
+func storedFields(log *robotlog.Log) recording.Source {
 	fields := []recording.Field{{Path: "command", Text: true, Role: recording.Command, Exact: true}}
 	values := recording.Value
 	if log.Bins != nil {
@@ -124,5 +124,5 @@ func storedFields(log *robotlog.Log) source {
 		}
 		return c, nil
 	}
-	return source{Stream: recording.Stream{Name: "steps", Type: "table", Fields: fields}, column: column}
+	return recording.Source{Stream: recording.Stream{Name: "steps", Type: "table", Fields: fields}, Column: column}
 }

@@ -1,0 +1,39 @@
+// Package framefolder reads a folder of images with no table, and so with no commands.
+package framefolder
+
+import (
+	"context"
+
+	"example.com/diffeolab/internal/format/imagefile"
+	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/format/userfile"
+)
+
+// Detect reports whether path is a folder with images.
+func Detect(path string) bool {
+	paths, _ := Images(path)
+	return len(paths) > 0
+}
+
+// Open lists the folder's images.
+func Open(_ context.Context, path string) (recording.Recording, error) {
+	paths, episodes := Images(path)
+	frames := imagefile.Source("image", func(i int) (string, string) { return paths[i], "" })
+	l := &recording.Listed{}
+	l.AddRows(frames, recording.Samples{Count: len(paths), Episodes: episodes})
+	return l, nil
+}
+
+// Images lists a folder's images in natural order. If it has none itself,
+// each of its subfolders is an episode.
+func Images(folder string) (paths []string, episodes []int) {
+	if own := userfile.In(folder, imagefile.IsImage); len(own) > 0 {
+		return own, nil
+	}
+	for episode, subfolder := range userfile.In(folder, func(string) bool { return true }) {
+		for _, path := range userfile.In(subfolder, imagefile.IsImage) {
+			paths, episodes = append(paths, path), append(episodes, episode)
+		}
+	}
+	return paths, episodes
+}
