@@ -145,7 +145,8 @@ func (j *Job) Reads(paths ...string) {
 // Shared returns the path of a read-only file derived from an input, calling
 // build to write it if the cache has none. Jobs of one kind share it if their
 // inputs have the same content, so name must say whatever else it depends on.
-// A timed job always builds its own.
+// So do the methods of a kind, so build must be code of the kind and not of a
+// method. A timed job always builds its own.
 func (j *Job) Shared(ctx context.Context, in *Input, name string, build func(path string) error) (string, error) {
 	return j.host.Shared(ctx, in.Files, name, build)
 }

@@ -111,6 +111,7 @@ type Kind struct {
 	Name, Doc    string
 	Package      string // import path of the package that defines it
 	Roles        []Role
+	Methods      []*Kind // see WithMethods
 	Intermediate bool
 	SeesExport   bool
 	Defaults     func() Settings // a new shallow copy

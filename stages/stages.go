@@ -19,6 +19,12 @@ import (
 	"example.com/diffeolab/stages/measure/timings"
 	"example.com/diffeolab/stages/model/embed"
 	"example.com/diffeolab/stages/model/learn"
+	"example.com/diffeolab/stages/model/learn/hybrid"
+	"example.com/diffeolab/stages/model/learn/pddl"
+	"example.com/diffeolab/stages/model/learn/pooled"
+	"example.com/diffeolab/stages/model/learn/rddl"
+	"example.com/diffeolab/stages/model/learn/state"
+	"example.com/diffeolab/stages/model/learn/warping"
 	"example.com/diffeolab/stages/model/mapsat"
 	"example.com/diffeolab/stages/model/uncertainty"
 	"example.com/diffeolab/stages/present/claims"
@@ -38,12 +44,15 @@ import (
 	"example.com/diffeolab/stages/present/table"
 )
 
+// Learn is the learn stage, with every learner. The first is the default.
+var Learn = learn.Kind(pooled.Method, rddl.Method, pddl.Method, state.Method, warping.Method, hybrid.Method)
+
 // Kinds holds every kind of stage, one to a line.
 var Kinds = []*pipeline.Kind{
 	convert.Kind,
 	simulate.Kind,
 	watcharm.Kind,
-	learn.Kind,
+	Learn,
 	uncertainty.Kind,
 	reliability.Kind,
 	simulatescans.Kind,

@@ -1,6 +1,11 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"example.com/diffeolab/stages"
+)
 
 func learnCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -20,7 +25,9 @@ Whatever the flags leave open is chosen from the training frames, and printed.
 		Args: cobra.ExactArgs(1),
 	}
 	t := newTemplate(cmd, "log.path")
-	t.flag("method", "learn with this `METHOD`: pooled (default), pddl, rddl, state, warping or hybrid", "model.method")
+	methods := stages.Learn.MethodNames()
+	methods[0] += " (default)"
+	t.flag("method", "learn with this `METHOD`: "+english.WordSeries(methods, "or"), "model.method")
 	t.flag("delta", "search a window this `SHARE` of the image wide (default: 0.35, or wider if needed)", "model.delta")
 	t.flag("resolution", "end rddl at a spacing of this many `PIXELS` (default 0.25)", "model.resolution")
 	t.addLogFlags("log")

@@ -189,6 +189,12 @@ func (d *draft) decodeVariant(i int) (*Variant, error) {
 		return nil, err
 	}
 	v.Lines, v.Paths = settings.Lines(v.Settings)
+	method, own := d.Kind.Method(v.Settings)
+	v.Method, v.KeyLines = method, v.Lines
+	if method != d.Kind {
+		ownLines, _ := settings.Lines(own)
+		v.KeyLines = fmt.Sprintf("setting method: %q\n%s", method.Name, ownLines)
+	}
 	return v, nil
 }
 

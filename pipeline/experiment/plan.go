@@ -90,7 +90,9 @@ func DefaultControls() Controls {
 type Variant struct {
 	Table    settings.Table // as written
 	Settings pipeline.Settings
-	Lines    string          // the settings as lines of a key
+	Method   *pipeline.Kind  // the method that Settings choose, or the stage's kind if it has none
+	Lines    string          // all settings, as text
+	KeyLines string          // those of them that Method sees
 	Paths    []settings.File // what the word path stands for in Lines
 }
 

@@ -35,9 +35,9 @@ func Markdown(kinds []*pipeline.Kind) string {
 
 	page.WriteString("## Keys of every stage\n\nBesides `run`, `from`, `sweep`, `cases`, `where` and `by`, which [shape the graph](experiments.md):\n\n")
 	controls := experiment.DefaultControls()
-	writeSettings(&page, &controls)
+	writeSettings(&page, &controls, nil)
 	page.WriteString("## Ranges\n\nA swept setting takes a list, or a table with these keys:\n\n")
-	writeSettings(&page, &experiment.Range{})
+	writeSettings(&page, &experiment.Range{}, nil)
 	for _, kind := range kinds {
 		writeKind(&page, kind)
 	}
@@ -64,10 +64,15 @@ func writeKind(page *strings.Builder, kind *pipeline.Kind) {
 		rows = append(rows, []string{code(role.Name), takes, escape(role.Doc)})
 	}
 	writeTable(page, []string{"Input", "Takes", "Meaning"}, rows)
-	writeSettings(page, kind.Defaults())
+	rows = nil
+	for _, method := range kind.Methods {
+		rows = append(rows, []string{code(method.Name), escape(method.Doc)})
+	}
+	writeTable(page, []string{"Method", "What it does"}, rows)
+	writeSettings(page, kind.Defaults(), kind.Methods)
 }
 
-func writeSettings(page *strings.Builder, defaults pipeline.Settings) {
+func writeSettings(page *strings.Builder, defaults pipeline.Settings, methods []*pipeline.Kind) {
 	var rows [][]string
 	for _, s := range settings.Describe(defaults) {
 		value, meaning := code(s.Default), escape(s.Doc)
@@ -75,11 +80,23 @@ func writeSettings(page *strings.Builder, defaults pipeline.Settings) {
 			value = "required"
 		}
 		if s.Choices != nil {
-			meaning += " Choices: " + code(strings.Join(s.Choices, "`, `")) + "."
+			meaning += " Choices: " + codes(s.Choices) + "."
+		}
+		if takers := methodsTaking(s.Key, methods); takers != nil {
+			meaning += " Methods: " + codes(takers) + "."
 		}
 		rows = append(rows, []string{code(s.Key), s.Type, value, meaning})
 	}
 	writeTable(page, []string{"Setting", "Type", "Default", "Meaning"}, rows)
+}
+
+func methodsTaking(key string, methods []*pipeline.Kind) (names []string) {
+	for _, method := range methods {
+		if slices.Contains(settings.Keys(method.Defaults()), key) {
+			names = append(names, method.Name)
+		}
+	}
+	return names
 }
 
 func writeTable(page *strings.Builder, header []string, rows [][]string) {
@@ -94,6 +111,8 @@ func writeTable(page *strings.Builder, header []string, rows [][]string) {
 }
 
 var escape = strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`, " _", ` \_`, "(_", `(\_`, "\n", " ").Replace
+
+func codes(texts []string) string { return code(strings.Join(texts, "`, `")) }
 
 func code(text string) string {
 	if text == "" {

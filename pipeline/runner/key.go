@@ -35,9 +35,13 @@ func (r *Runner) key(ctx context.Context, job *experiment.Job) (cache.Key, error
 
 // ownKey is the part of a key that does not depend on other jobs.
 func (r *Runner) ownKey(ctx context.Context, job *experiment.Job) (cache.Key, error) {
-	stage := job.Stage
-	text := fmt.Appendf(nil, "kind: %s\ncode: %s\n", stage.Kind.Name, r.code[stage.Kind])
-	text, err := r.appendSettings(ctx, text, job.Variant)
+	stage, variant := job.Stage, job.Variant
+	code := r.code[stage.Kind]
+	if variant.Method != stage.Kind {
+		code += " " + r.code[variant.Method]
+	}
+	text := fmt.Appendf(nil, "kind: %s\ncode: %s\n%s", stage.Kind.Name, code, variant.KeyLines)
+	text, err := r.appendFiles(ctx, text, variant)
 	if err != nil {
 		return "", err
 	}
@@ -53,8 +57,8 @@ func (r *Runner) ownKey(ctx context.Context, job *experiment.Job) (cache.Key, er
 	return cache.Key(text), nil
 }
 
-func (r *Runner) appendSettings(ctx context.Context, text []byte, variant *experiment.Variant) ([]byte, error) {
-	text = append(text, variant.Lines...)
+// appendFiles covers the files that a variant's settings name.
+func (r *Runner) appendFiles(ctx context.Context, text []byte, variant *experiment.Variant) ([]byte, error) {
 	for _, file := range variant.Paths {
 		snapshot, err := r.scan(ctx, file.Path)
 		if err != nil {
@@ -154,8 +158,9 @@ func (r *Runner) Recipes(ctx context.Context, e *experiment.Experiment) (map[*ex
 	for _, stage := range experiment.Upstream(e.Stages) {
 		text := fmt.Appendln(nil, stage.Kind.Name, stage.Export, stage.Timed, stage.Selection, len(stage.Jobs))
 		for _, variant := range stage.Variants {
+			text = append(text, variant.Lines...)
 			var err error
-			if text, err = r.appendSettings(ctx, text, variant); err != nil {
+			if text, err = r.appendFiles(ctx, text, variant); err != nil {
 				text = append(text, err.Error()...)
 			}
 		}

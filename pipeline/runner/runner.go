@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -112,9 +113,12 @@ func New(plan *experiment.Plan, options Options) (*Runner, error) {
 		r.scope = r.withUpstream(r.Goals)
 	}
 	for _, s := range plan.Stages {
-		if r.code[s.Kind] == "" {
+		for _, kind := range append(slices.Clone(s.Kind.Methods), s.Kind) {
+			if r.code[kind] != "" {
+				continue
+			}
 			var err error
-			if r.code[s.Kind], err = r.CodeHash(s.Kind.Package); err != nil {
+			if r.code[kind], err = r.CodeHash(kind.Package); err != nil {
 				return nil, err
 			}
 		}

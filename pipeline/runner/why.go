@@ -76,6 +76,8 @@ func differences(before, now cache.Fields) []string {
 		case was == is:
 		case strings.HasPrefix(label, "setting ") && was != "" && is != "":
 			reasons = append(reasons, fmt.Sprintf("%s changed from %s to %s", label, was, is))
+		case strings.HasPrefix(label, "setting ") && before["code"] != now["code"]:
+			// Only one of two methods or versions has this setting.
 		case strings.HasPrefix(label, "file "):
 			reasons = append(reasons, "the content of "+strings.TrimPrefix(label, "file ")+" changed")
 		default:

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/pipeline/experiment"
+	"example.com/diffeolab/pipeline/settings"
 )
 
 // Inputs holds a job's inputs by role.
@@ -35,6 +37,20 @@ func Run[S any](t testing.TB, kind *pipeline.Kind, change func(*S), inputs Input
 	if err := kind.Check(settings); err != nil {
 		return Result{}, err
 	}
+	return run(t, kind, settings, inputs)
+}
+
+// RunTable runs a job with settings as an experiment would give them.
+func RunTable(t testing.TB, kind *pipeline.Kind, table settings.Table, inputs Inputs) (Result, error) {
+	t.Helper()
+	s, err := experiment.Decode(kind, table, ".")
+	if err != nil {
+		return Result{}, err
+	}
+	return run(t, kind, s, inputs)
+}
+
+func run(t testing.TB, kind *pipeline.Kind, settings pipeline.Settings, inputs Inputs) (Result, error) {
 	dir := t.TempDir()
 	job := pipeline.NewJob(dir, inputs, &host{t})
 	if err := kind.Run(t.Context(), job, settings); err != nil {

@@ -18,6 +18,7 @@ import (
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/data/convert"
 	"example.com/diffeolab/stages/model/learn"
+	"example.com/diffeolab/stages/model/learn/pooled"
 )
 
 // modelFrom converts a recording with no settings, and returns the path of the model learned from it.
@@ -27,7 +28,7 @@ func modelFrom(t *testing.T, path string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	learned, err := stagetest.Run[learn.Settings](t, learn.Kind, nil, stagetest.Inputs{"log": {log.Input}})
+	learned, err := stagetest.RunTable(t, learn.Kind(pooled.Method), nil, stagetest.Inputs{"log": {log.Input}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,21 +7,24 @@ import (
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/table"
+	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/stagetest"
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/data/simulatescans"
 	"example.com/diffeolab/stages/model/learn"
+	"example.com/diffeolab/stages/model/learn/pooled"
+	"example.com/diffeolab/stages/model/learn/rddl"
 )
 
 func TestLearnedMotionsMatchTheSimulation(t *testing.T) {
 	for _, c := range []struct {
 		view   float64
-		method string
+		method *pipeline.Kind
 		pairs  int
 	}{
-		{360, "pooled", 200},
-		{180, "pooled", 200},
-		{180, "rddl", 200},
+		{360, pooled.Method, 200},
+		{180, pooled.Method, 200},
+		{180, rddl.Method, 200},
 	} {
 		log, err := stagetest.Run(t, simulatescans.Kind, func(s *simulatescans.Settings) {
 			s.FieldOfView, s.Size, s.Pairs, s.Episodes = c.view, frame.Size{Width: 60, Height: 24}, c.pairs, 20
@@ -29,7 +32,7 @@ func TestLearnedMotionsMatchTheSimulation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		learned, err := stagetest.Run(t, learn.Kind, func(s *learn.Settings) { s.Method = c.method }, stagetest.Inputs{"log": {log.Input}})
+		learned, err := stagetest.RunTable(t, learn.Kind(c.method), nil, stagetest.Inputs{"log": {log.Input}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,4 +1,4 @@
-package learn
+package learn_test
 
 import (
 	"errors"
@@ -11,7 +11,9 @@ import (
 	"example.com/diffeolab/internal/sim/simcamera"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/pipeline/settings"
 	"example.com/diffeolab/pipeline/stagetest"
+	"example.com/diffeolab/stages"
 	"example.com/diffeolab/stages/artifact"
 )
 
@@ -33,7 +35,7 @@ func orbitLog(t *testing.T, pairs int, step float64) stagetest.Inputs {
 func TestEveryLearnerOfMapsFindsMotionBeyondTheDefaultWindow(t *testing.T) {
 	log := orbitLog(t, 240, 15)
 	for method, pixels := range map[string]float64{"pddl": 0.45, "rddl": 0.5, "pooled": 0.05} {
-		result, err := stagetest.Run(t, Kind, func(s *Settings) { s.Method = method }, log)
+		result, err := stagetest.RunTable(t, stages.Learn, settings.Table{"method": method}, log)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -53,24 +55,21 @@ func TestEveryLearnerOfMapsFindsMotionBeyondTheDefaultWindow(t *testing.T) {
 }
 
 func TestTooFewPairsNamesTheCommand(t *testing.T) {
-	_, err := stagetest.Run[Settings](t, Kind, nil, orbitLog(t, 6, 4))
+	_, err := stagetest.RunTable(t, stages.Learn, nil, orbitLog(t, 6, 4))
 	if err == nil || !strings.Contains(err.Error(), "too few training pairs") || !strings.Contains(err.Error(), `"pan-left" has`) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestImpossibleSettingsAreBlamed(t *testing.T) {
-	for key, change := range map[string]func(*Settings){
-		"delta":      func(s *Settings) { s.Delta = new(0.0) },
-		"lambda":     func(s *Settings) { s.Lambda = 1 },
-		"grid":       func(s *Settings) { s.Grid = 2 },
-		"resolution": func(s *Settings) { s.Resolution = 0 },
-		"pairs":      func(s *Settings) { s.Pairs = -1 },
+func TestImpossibleSettingsAreBlamedWhateverTheMethod(t *testing.T) {
+	for key, value := range map[string]settings.Word{
+		"delta": "0", "lambda": "1", "grid": "2", "resolution": "0", "cycles": "-1", "dim": "-1", "pairs": "-1", "min_pairs": "-1",
 	} {
-		s := Kind.Defaults().(*Settings)
-		change(s)
-		if invalid, ok := errors.AsType[pipeline.Blamed](check(*s)); !ok || invalid.SettingKey() != key {
-			t.Errorf("a bad %s gives %v", key, check(*s))
+		for _, method := range stages.Learn.MethodNames() {
+			_, err := stagetest.RunTable(t, stages.Learn, settings.Table{"method": method, key: value}, nil)
+			if invalid, ok := errors.AsType[pipeline.Blamed](err); !ok || invalid.SettingKey() != key {
+				t.Errorf("%s: a bad %s gives %v", method, key, err)
+			}
 		}
 	}
 }

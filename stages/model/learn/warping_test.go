@@ -12,11 +12,12 @@ import (
 	"example.com/diffeolab/internal/dds/score"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/pipeline/settings"
 	"example.com/diffeolab/pipeline/stagetest"
+	"example.com/diffeolab/stages"
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/data/watcharm"
 	"example.com/diffeolab/stages/model/kinds"
-	"example.com/diffeolab/stages/model/learn"
 )
 
 func succeed[T any](value T, err error) T {
@@ -67,7 +68,7 @@ func invertTestFrames(step robotlog.Step, im frame.Image) {
 }
 
 func (l armLog) learn(t *testing.T, method string, pairs int) (string, error) {
-	r, err := stagetest.Run(t, learn.Kind, func(s *learn.Settings) { s.Method, s.Pairs, s.Dim = method, pairs, 2 },
+	r, err := stagetest.RunTable(t, stages.Learn, settings.Table{"method": method, "pairs": int64(pairs), "dim": int64(2)},
 		stagetest.Inputs{"log": {stagetest.Folder(t, artifact.Log, l.dir)}})
 	return filepath.Join(r.Dir, artifact.ModelFile), err
 }

@@ -8,9 +8,7 @@ import (
 	"slices"
 
 	"example.com/diffeolab/internal/dds/certainty"
-	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
-	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/pipeline"
@@ -46,7 +44,7 @@ func needs(s Settings, shapes pipeline.Shapes) pipeline.Needs {
 	m := shapes["model"]
 	needs := pipeline.Needs{Memory: fixed + perPixel*int64(m.Width*m.Height), Advice: "lower the log's size"}
 	if log := shapes["log"]; log.Frames > 0 && (s.Measure == "auto" || s.Measure == "calibrated") {
-		needs.Memory += history.Memory(frame.Size{Width: log.Width, Height: log.Height}, log.Channels, log.Frames)
+		needs.Memory += histories.Memory(log)
 	}
 	return needs
 }
@@ -72,9 +70,12 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if exact.Size != m.Size {
 		exact.Motions = nil
 	}
-	if m.Measure = s.Measure; s.Measure == "auto" && log == nil {
+	switch {
+	case s.Measure != "auto":
+		m.Measure = s.Measure
+	case log == nil:
 		m.Measure = "consistency"
-	} else if s.Measure == "auto" {
+	default:
 		m.Measure = "calibrated"
 	}
 	if log == nil && (m.Measure == "calibrated" || m.Measure == "truth") {
@@ -94,7 +95,8 @@ func measure(ctx context.Context, job *pipeline.Job, m, exact *model.Model) erro
 		return calibrate(ctx, job, m)
 	}
 	for i := range m.Motions {
-		switch motion := &m.Motions[i]; m.Measure {
+		motion := &m.Motions[i]
+		switch m.Measure {
 		case "residual":
 			certainty.FromResidual(motion)
 		case "consistency", "normalised":
@@ -112,8 +114,7 @@ func measure(ctx context.Context, job *pipeline.Job, m, exact *model.Model) erro
 }
 
 func calibrate(ctx context.Context, job *pipeline.Job, m *model.Model) error {
-	in := job.Input("log")
-	log, err := robotlog.Open(in.Path(artifact.LogFile))
+	log, err := robotlog.Open(job.Input("log").Path(artifact.LogFile))
 	if err != nil {
 		return err
 	}
@@ -121,7 +122,7 @@ func calibrate(ctx context.Context, job *pipeline.Job, m *model.Model) error {
 	if err := m.CheckSize(log.Header); err != nil {
 		return err
 	}
-	builder, starts := histories.Builder(job, in, log), log.Pairs(robotlog.Train)
+	builder, starts := histories.Builder(job, job.Input("log"), log), log.Pairs(robotlog.Train)
 	for i := range m.Motions {
 		motion := &m.Motions[i]
 		c := slices.Index(log.Commands, motion.Command)

@@ -1,0 +1,58 @@
+// Package rddl is the paper's refining learner.
+package rddl
+
+import (
+	"context"
+
+	"example.com/diffeolab/internal/dds"
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/rddl"
+	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/stages/model/learn"
+	"example.com/diffeolab/stages/model/learn/percommand"
+)
+
+const name = "rddl"
+
+type settings struct {
+	percommand.Settings
+	Lambda     float64 `toml:"lambda" doc:"λ: the factor by which the window shrinks in each cycle."`
+	Grid       int     `toml:"grid" doc:"g: candidates along each side of the window."`
+	Resolution float64 `toml:"resolution" doc:"The spacing between candidates, in pixels, that the last cycle must reach."`
+	Cycles     int     `toml:"cycles" doc:"Stop after this many cycles, to get an earlier cycle's estimate. 0 means no limit."`
+}
+
+// Method is the learner.
+var Method = pipeline.Define(pipeline.Spec[settings]{
+	Name:     name,
+	Doc:      "The paper's refining learner, which searches a grid in a window that shrinks from cycle to cycle.",
+	Defaults: settings{Settings: percommand.Defaults, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25},
+	Check:    check,
+	Needs:    percommand.Needs[settings],
+	Run:      learn.Run(name, func(ctx context.Context, t *learn.Task, s settings) error { return s.Learn(ctx, t, s.motion) }),
+})
+
+func check(s settings) error {
+	const maxLambda = 0.95 // the number of cycles grows without bound as λ nears 1
+	switch {
+	case !(s.Lambda > 0 && s.Lambda <= maxLambda):
+		return pipeline.Invalid("lambda", "must be above 0 and at most %v", maxLambda)
+	case s.Grid < 3 || s.Grid > rddl.MaxGrid:
+		return pipeline.Invalid("grid", "must be from 3 to %d", rddl.MaxGrid)
+	case !(s.Resolution >= rddl.FinestResolution):
+		return pipeline.Invalid("resolution", "must be at least %v pixels", rddl.FinestResolution)
+	case s.Cycles < 0:
+		return pipeline.Invalid("cycles", "must not be negative")
+	}
+	return s.Check()
+}
+
+func (s settings) motion(ctx context.Context, p *history.Pairs, search *percommand.Search) (model.Motion, error) {
+	learner := rddl.Learner{Delta: search.Delta, Lambda: s.Lambda, Grid: s.Grid, Resolution: s.Resolution, MaxCycles: s.Cycles}
+	cycles := learner.Cycles(p.Size)
+	x, y := learner.Spacing(p.Size, cycles-1)
+	search.Cycles, search.Spacing = float64(cycles), max(x, y)
+	search.Accumulators = float64(learner.Accumulators(p))
+	return dds.BothWays(ctx, p, learner.Learn)
+}
