@@ -17,7 +17,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/ingest/binning"
 	"example.com/diffeolab/internal/ingest/framestream"
-	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/ingest/gaps"
 	"example.com/diffeolab/internal/ingest/tolog"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -91,7 +91,7 @@ func streamRows(ctx context.Context, r recording.Recording, streams []recording.
 
 // rate is that of the median step, which pauses and episodes do not disturb.
 func rate(times []time.Duration) string {
-	if period := pairing.Period(times); period > 0 {
+	if period := gaps.Period(times); period > 0 {
 		return binning.Number(binning.Rounded(1/period.Seconds(), 1/period.Seconds(), 3)) + " Hz"
 	}
 	return ""

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Pair is two frames of a timeline and the command between them.
@@ -92,6 +94,5 @@ func Usual(t *Timeline, pairs []Pair) float64 {
 	if len(spans) == 0 {
 		return 0
 	}
-	slices.Sort(spans)
-	return math.Max(0, spans[len(spans)/2])
+	return math.Max(0, stats.Median(spans))
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/ingest/gaps"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Messages are the commands as they were recorded.
@@ -93,7 +95,7 @@ func (m Messages) Signal(t *Timeline, meaning recording.Meaning) Signal {
 // stream that repeats itself at a steady rate has fallen silent.
 func (m Messages) ends(t *Timeline) []time.Duration {
 	train := m.Training(t)
-	steps, repeats := positiveSteps(train.Times), 0
+	steps, repeats := gaps.Steps(train.Times), 0
 	for i := 1; i < len(train.Rows); i++ {
 		if slices.Equal(train.Rows[i], train.Rows[i-1]) {
 			repeats++
@@ -101,10 +103,10 @@ func (m Messages) ends(t *Timeline) []time.Duration {
 	}
 	period, silence := time.Duration(0), time.Duration(math.MaxInt64)
 	if len(steps) >= 8 {
-		period = steps[len(steps)/2]
+		period = stats.Median(steps)
 		// A fast stream is periodic even if its values never repeat; a slow one may list only changes.
-		if shareWithin(steps, period/2, period*3/2) >= 0.8 && (10*repeats > len(steps) || period <= 2*t.Period) {
-			silence = max(3*period, longPause)
+		if gaps.ShareWithin(steps, period/2, period*3/2) >= 0.8 && (10*repeats > len(steps) || period <= 2*t.Period) {
+			silence = max(3*period, gaps.LongPause)
 		}
 	}
 	ends := make([]time.Duration, len(m.Times))
@@ -257,7 +259,7 @@ func StateAt(t *Timeline, times []time.Duration, values []float64) []float64 {
 		if times != nil {
 			next, _ := slices.BinarySearch(m.Times, t.Times[k]+1)
 			i = max(0, next-1)
-			if next < len(m.Times) && m.Times[next]-m.Times[i] <= longPause && m.Times[next]-t.Times[k] < t.Times[k]-m.Times[i] {
+			if next < len(m.Times) && m.Times[next]-m.Times[i] <= gaps.LongPause && m.Times[next]-t.Times[k] < t.Times[k]-m.Times[i] {
 				i = next
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/ingest/gaps"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -45,16 +46,13 @@ const (
 	Paired
 )
 
-// longPause is how long a stream may fall silent before it has stopped, at any
-// rate. Robots' watchdogs commonly allow as much.
-const longPause = 500 * time.Millisecond
-
 // NewTimeline orders a stream's frames, finds their gaps and episodes, and splits them.
 func NewTimeline(frames recording.Samples, clock Clock, holdout, validation float64) (*Timeline, error) {
 	t := &Timeline{}
 	for i := range frames.Count {
 		if clock == Timed && isDisordered(frames.Times, i, t.Times) {
-			if t.Disordered++; t.Disordered > 2+frames.Count/10 {
+			t.Disordered++
+			if t.Disordered > 2+frames.Count/10 { // more than a few slips: the clock itself is wrong
 				return nil, fmt.Errorf("the frames' times stand still or run backwards, as at frame %d (%v after the first), so commands cannot be matched to them",
 					i, frames.Times[i]-frames.Times[0])
 			}
@@ -67,27 +65,18 @@ func NewTimeline(frames recording.Samples, clock Clock, holdout, validation floa
 	}
 	n := len(t.Messages)
 	// The split depends on the episodes, so the rate is taken from frames that are sure to be for training.
-	sure := min(n, max(8, int(float64(n)*(1-holdout-validation)/2)))
-	var gap, pause time.Duration
+	const fewest = 8 // frames from which a rate can be told
+	sure := min(n, max(fewest, int(float64(n)*(1-holdout-validation)/2)))
+	var limits gaps.Limits[time.Duration]
 	if t.Times != nil {
-		t.Period, gap, pause = gapLimits(t.Times[:sure], clock)
-	}
-	t.Episodes, t.Joined = make([]int, n), make([]bool, n)
-	for k := range n - 1 {
-		this, next := t.Messages[k], t.Messages[k+1]
-		ends := frames.Episodes != nil && frames.Episodes[this] != frames.Episodes[next]
-		broken := frames.Breaks != nil && frames.Breaks[this] || next != this+1
-		if t.Period > 0 && clock != Paired && !ends {
-			if step := (t.Times[k+1] - t.Times[k]).Abs(); step > gap {
-				ends, broken, t.Gaps = step > pause, true, t.Gaps+1
-			}
-		}
-		t.Episodes[k+1], t.Joined[k] = t.Episodes[k], !ends && !broken
-		if ends {
-			t.Episodes[k+1]++
+		t.Period = gaps.Period(t.Times[:sure])
+		if clock != Paired {
+			limits = gaps.ForPairs(t.Times[:sure], clock != Stated)
 		}
 	}
-	t.split(holdout, validation)
+	t.Episodes, t.Joined, t.Gaps = gaps.Find(frames, t.Messages, t.Times, limits)
+	t.Splits = robotlog.Splits(t.Episodes, holdout, validation)
+	t.Train, _ = slices.BinarySearch(t.Splits, robotlog.Validation)
 	return t, nil
 }
 
@@ -96,59 +85,6 @@ func NewTimeline(frames recording.Samples, clock Clock, holdout, validation floa
 func isDisordered(times []time.Duration, i int, kept []time.Duration) bool {
 	return len(kept) > 0 && times[i] <= kept[len(kept)-1] ||
 		i+2 < len(times) && times[i] > times[i+2] && times[i+1] < times[i+2] && (len(kept) == 0 || times[i+1] > kept[len(kept)-1])
-}
-
-// gapLimits returns the usual step, the longest that may be paired, and the longest within an episode.
-func gapLimits(times []time.Duration, clock Clock) (period, gap, pause time.Duration) {
-	steps := positiveSteps(times)
-	if len(steps) == 0 {
-		return 0, 0, 0
-	}
-	period = steps[len(steps)/2]
-	pause = max(5*steps[len(steps)*3/4], longPause)
-	// On a steady clock, one dropped frame doubles the motion of a step.
-	if clock != Stated && shareWithin(steps, period*3/4, period*5/4) >= 0.85 {
-		return period, period * 8 / 5, pause
-	}
-	return period, pause, pause
-}
-
-// Period is the median step of some times, or 0 if they never advance.
-func Period(times []time.Duration) time.Duration {
-	period, _, _ := gapLimits(times, Stated)
-	return period
-}
-
-// positiveSteps returns the differences of times that are above zero, sorted.
-func positiveSteps(times []time.Duration) []time.Duration {
-	var steps []time.Duration
-	for i := 1; i < len(times); i++ {
-		if times[i] > times[i-1] {
-			steps = append(steps, times[i]-times[i-1])
-		}
-	}
-	slices.Sort(steps)
-	return steps
-}
-
-func shareWithin(sorted []time.Duration, low, high time.Duration) float64 {
-	from, _ := slices.BinarySearch(sorted, low)
-	to, _ := slices.BinarySearch(sorted, high+1)
-	return float64(to-from) / float64(len(sorted))
-}
-
-func (t *Timeline) split(holdout, validation float64) {
-	steps := make([]robotlog.Step, t.Len())
-	for k := range steps {
-		steps[k].Episode = t.Episodes[k]
-	}
-	robotlog.AssignSplit(steps, holdout, validation)
-	t.Splits = make([]robotlog.Split, len(steps))
-	for k, step := range steps {
-		if t.Splits[k] = step.Split; step.Split == robotlog.Train {
-			t.Train++
-		}
-	}
 }
 
 // Len is the number of frames.

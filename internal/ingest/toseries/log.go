@@ -3,13 +3,14 @@ package toseries
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/storedlog"
+	"example.com/diffeolab/internal/ingest/gaps"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -89,19 +90,17 @@ func (r *reader) readLog(ctx context.Context, path string, log recording.Recordi
 
 // samplesOf starts an episode wherever the log does, or its time jumps.
 func samplesOf(messages recording.Samples) []series.Sample {
-	samples, times, limit := make([]series.Sample, messages.Count), seconds(messages.Times), math.Inf(1)
+	times := seconds(messages.Times)
+	_, joined, _ := gaps.Find(messages, stats.Indices(messages.Count), times, gaps.ForSeries(times))
 	if times == nil {
 		times = unknown(messages.Count)
-	} else {
-		limit = gapSteps * usualStep(times)
 	}
-	episode := 0
+	samples, episode := make([]series.Sample, messages.Count), 0
 	for i := range samples {
-		if i > 0 && (messages.Episodes != nil && messages.Episodes[i] != messages.Episodes[i-1] ||
-			messages.Breaks != nil && messages.Breaks[i-1] || math.Abs(times[i]-times[i-1]) > limit) {
+		samples[i] = series.Sample{Number: i, Episode: episode, Time: times[i]}
+		if !joined[i] {
 			episode++
 		}
-		samples[i] = series.Sample{Number: i, Episode: episode, Time: times[i]}
 	}
 	return samples
 }

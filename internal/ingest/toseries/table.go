@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/ingest/gaps"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
-
-// A jump in time of more than gapSteps usual steps ends an episode.
-const gapSteps = 10
 
 // A sheet is a table with its columns picked out and parsed.
 type sheet struct {
@@ -143,10 +142,10 @@ func (s *sheet) usualInterval() float64 {
 	if len(intervals) == 0 {
 		return 1
 	}
-	slices.Sort(intervals)
-	median := intervals[len(intervals)/2]
+	const jitter = 0.01 // so that 0.5004 s gives 0.5 and not 0.6
+	median := stats.Median(intervals)
 	scale := math.Pow10(-int(math.Floor(math.Log10(median))))
-	return math.Ceil(median*scale-0.01) / scale
+	return math.Ceil(median*scale-jitter) / scale
 }
 
 // tabulate makes the sheet's samples: a row each or, with a key or a step, the
@@ -208,6 +207,9 @@ func average(columns [][]float64, key, sampleOf []int, samples, width int) []flo
 
 func (s *sheet) byTime(a, b int) int { return cmp.Compare(s.times[a], s.times[b]) }
 
+// pause is the longest step in time that does not start an episode among some rows.
+func (s *sheet) pause(rows []int) float64 { return gaps.ForSeries(series.Pick(s.times, rows)).Pause }
+
 // bins returns the samples, and the sample of each row.
 func (s *sheet) bins(step float64) (samples []series.Sample, sampleOf []int) {
 	sampleOf = make([]int, s.rows)
@@ -217,11 +219,11 @@ func (s *sheet) bins(step float64) (samples []series.Sample, sampleOf []int) {
 	}
 	for _, rows := range s.episodes {
 		slices.SortStableFunc(rows, s.byTime)
-		origin, limit, last := s.times[rows[0]], gapSteps*usualStep(series.Pick(s.times, rows)), math.Inf(-1)
+		origin, limit, last := s.times[rows[0]], s.pause(rows), math.Inf(-1)
 		for _, row := range rows {
 			bin := s.times[row]
 			if step > 0 { // the margin keeps a time on an edge from being rounded into the bin before
-				bin, limit = math.Floor((bin-origin)/step+1e-3), gapSteps
+				bin, limit = math.Floor((bin-origin)/step+1e-3), gaps.SeriesSteps
 			}
 			if bin-last > limit {
 				episode++
@@ -241,21 +243,6 @@ func (s *sheet) bins(step float64) (samples []series.Sample, sampleOf []int) {
 	return samples, sampleOf
 }
 
-// usualStep is a change of time that nine in ten changes do not exceed.
-func usualStep(times []float64) float64 {
-	var steps []float64
-	for i, t := range times[1:] {
-		if t != times[i] {
-			steps = append(steps, math.Abs(t-times[i]))
-		}
-	}
-	if len(steps) == 0 {
-		return 0
-	}
-	slices.Sort(steps)
-	return steps[(len(steps)-1)*9/10]
-}
-
 // order makes each row a sample, sorted by time within its episode. A clock that
 // starts again, or skips ahead, starts an episode.
 func (r *reader) order(s *sheet) (samples []series.Sample, sampleOf []int) {
@@ -264,13 +251,13 @@ func (r *reader) order(s *sheet) (samples []series.Sample, sampleOf []int) {
 	if s.times != nil {
 		var sorted [][]int
 		for _, rows := range s.episodes {
-			limit := gapSteps * usualStep(series.Pick(s.times, rows))
+			limit := s.pause(rows)
 			for _, run := range cut(rows, func(a, b int) bool { return s.times[a]-s.times[b] > limit }) {
 				if !slices.IsSortedFunc(run, s.byTime) {
 					slices.SortStableFunc(run, s.byTime)
 					r.notef("Rows were put in time order; samples keep the numbers of their rows.")
 				}
-				limit := gapSteps * usualStep(series.Pick(s.times, run))
+				limit := s.pause(run)
 				sorted = append(sorted, cut(run, func(a, b int) bool { return s.times[b]-s.times[a] > limit })...)
 			}
 		}

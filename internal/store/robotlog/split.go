@@ -2,10 +2,10 @@ package robotlog
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/diffeolab/internal/invalid"
+	"example.com/diffeolab/internal/store/split"
 )
 
 // Split says what a frame may be used for.
@@ -35,48 +35,36 @@ func (s *Split) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// AssignSplit keeps the last holdout share of the steps for testing, and the
-// validation share before those for validation. Each cut moves to the nearest
-// start of an episode, unless that would more than halve or double what it
-// keeps or leaves. Commands stay as they are: IsPair rules out the pair across
-// a cut.
+// AssignSplit sets each step's Split by Splits. Commands stay as they are:
+// IsPair rules out the pair across a cut.
 func AssignSplit(steps []Step, holdout, validation float64) {
-	test := cut(steps, share(len(steps), holdout))
-	validate := cut(steps[:test], share(len(steps), validation))
-	for k := range steps {
-		switch {
-		case k >= test:
-			steps[k].Split = Test
-		case k >= validate:
-			steps[k].Split = Validation
-		default:
-			steps[k].Split = Train
-		}
+	episodes := make([]int, len(steps))
+	for k, step := range steps {
+		episodes[k] = step.Episode
+	}
+	for k, side := range Splits(episodes, holdout, validation) {
+		steps[k].Split = side
 	}
 }
 
-// share is the given part of n frames, but at least one pair.
-func share(n int, part float64) int {
-	if part <= 0 {
+// Splits keeps about the last holdout share of some frames for testing, and the
+// validation share before those for validation. It is given each frame's episode.
+func Splits(episodes []int, holdout, validation float64) []Split {
+	n := len(episodes)
+	test := split.AtEpisode(episodes, framesIn(n, holdout))
+	train := split.AtEpisode(episodes[:test], framesIn(n, validation))
+	return slices.Concat(
+		slices.Repeat([]Split{Train}, train),
+		slices.Repeat([]Split{Validation}, test-train),
+		slices.Repeat([]Split{Test}, n-test))
+}
+
+// framesIn is the length of a share of n frames, but at least one pair.
+func framesIn(n int, share float64) int {
+	if share <= 0 {
 		return 0
 	}
-	return max(2, int(math.Round(float64(n)*part)))
-}
-
-// cut returns where a tail of about the given length starts.
-func cut(steps []Step, tail int) int {
-	n := len(steps)
-	ideal := max(0, n-tail)
-	best, least := ideal, n
-	for k := 1; k < n; k++ {
-		// An episode that alone is the tail may be up to half of the log.
-		fits := 2*(n-k) >= tail && 2*k >= ideal &&
-			(n-k <= 2*tail || tail > 0 && steps[k].Episode == steps[n-1].Episode && 2*k >= n)
-		if distance := max(k-ideal, ideal-k); fits && steps[k].Episode != steps[k-1].Episode && distance < least {
-			best, least = k, distance
-		}
-	}
-	return best
+	return max(2, split.Length(n, share))
 }
 
 // CheckSplit refuses shares that AssignSplit cannot keep.

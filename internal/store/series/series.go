@@ -1,6 +1,6 @@
 // Package series holds readings in time order, as the embedding methods take
 // them: split into training and held-out samples, with no value missing. It
-// knows nothing of the files that they come from; package source reads those.
+// knows nothing of the files that they come from; package toseries reads those.
 package series
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/store/split"
 )
 
 // MaxValues bounds the number of readings in a series, which take 8 bytes each.
@@ -80,10 +81,9 @@ func (s *Series) Split(h Holdout) error {
 	n := len(s.Samples)
 	for i := range s.Samples {
 		if h.Blocks == 0 {
-			s.Samples[i].HeldOut = i >= n-int(math.Round(h.Share*float64(n)))
-		} else { // a block is held out when the running share passes a whole number
-			due := func(blocks int) int { return int(h.Share*float64(blocks) + 1e-9) }
-			s.Samples[i].HeldOut = due(i/h.Blocks+1) > due(i/h.Blocks)
+			s.Samples[i].HeldOut = i >= n-split.Length(n, h.Share)
+		} else {
+			s.Samples[i].HeldOut = split.HoldsBlock(i/h.Blocks, h.Share)
 		}
 	}
 	if held := len(s.Rows(true)); h.Share > 0 && (held == 0 || held == n) {
