@@ -8,13 +8,14 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/ingest/binning"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/naming"
 )
 
 // command is a recording's commands, on the timeline of its frames.
 type command struct {
 	pairing.Messages
-	fields []field
+	fields []streams.Field
 	// names spells the values of Named messages.
 	names   []string
 	meaning recording.Meaning
@@ -28,7 +29,7 @@ type command struct {
 const mostLevels = 16
 
 // readCommand gathers the command's fields into messages.
-func (p *planner) readCommand(readings []reading) error {
+func (p *planner) readCommand(readings []streams.Reading) error {
 	if len(readings) > MaxValues {
 		return p.errorf("a command of %d values is past the limit of %d: choose some with --command", len(readings), MaxValues)
 	}
@@ -38,14 +39,14 @@ func (p *planner) readCommand(readings []reading) error {
 		c.meaning = recording.Meaning(slices.Index(meaningNames, p.options.Meaning))
 	}
 	for _, r := range readings {
-		c.fields = append(c.fields, r.field)
+		c.fields = append(c.fields, r.Field)
 	}
 	readings, err := p.mergeStreams(readings)
 	if err != nil {
 		return err
 	}
-	c.Times = readings[0].samples.Times
-	if c.Named = slices.ContainsFunc(c.fields, func(f field) bool { return f.Text }); c.Named {
+	c.Times = readings[0].Samples.Times
+	if c.Named = slices.ContainsFunc(c.fields, func(f streams.Field) bool { return f.Text }); c.Named {
 		if len(p.options.Bins) > 0 || p.options.Clusters > 0 || c.meaning > recording.Rate && !isAuto(p.options.Meaning) {
 			return p.errorf("%q holds names, and bins, clusters and meaning apply to numbers: choose a numeric field with --command", c.fields[0].Path)
 		}
@@ -93,16 +94,16 @@ func (p *planner) noCommands() error {
 }
 
 // mergeStreams puts fields from several streams on one clock: at each message of any, the latest value of all.
-func (p *planner) mergeStreams(readings []reading) ([]reading, error) {
-	if !slices.ContainsFunc(readings, func(r reading) bool { return r.stream.Name != readings[0].stream.Name }) {
+func (p *planner) mergeStreams(readings []streams.Reading) ([]streams.Reading, error) {
+	if !slices.ContainsFunc(readings, func(r streams.Reading) bool { return r.Stream.Name != readings[0].Stream.Name }) {
 		return readings, nil
 	}
 	var merged recording.Samples
 	for _, r := range readings {
-		if r.samples.Times == nil || r.Text || r.Meaning == recording.Change {
+		if r.Samples.Times == nil || r.Text || r.Meaning == recording.Change {
 			return nil, p.errorf("%q cannot be joined with fields of another stream into one command", r.Path)
 		}
-		merged.Times = append(merged.Times, r.samples.Times...)
+		merged.Times = append(merged.Times, r.Samples.Times...)
 	}
 	slices.Sort(merged.Times)
 	merged.Times = slices.Compact(merged.Times)
@@ -110,30 +111,30 @@ func (p *planner) mergeStreams(readings []reading) ([]reading, error) {
 	readings = slices.Clone(readings)
 	for i, r := range readings {
 		held := slices.Repeat([]float64{math.NaN()}, merged.Count)
-		for j, at := range r.samples.Times {
+		for j, at := range r.Samples.Times {
 			k, _ := slices.BinarySearch(merged.Times, at)
-			held[k] = r.column.Numbers[j]
+			held[k] = r.Column.Numbers[j]
 		}
 		for k := 1; k < len(held); k++ {
 			if math.IsNaN(held[k]) {
 				held[k] = held[k-1]
 			}
 		}
-		readings[i].column.Numbers, readings[i].samples = held, merged
+		readings[i].Column.Numbers, readings[i].Samples = held, merged
 	}
 	return readings, nil
 }
 
 // nameRows numbers each message's name, which joins the text of all the fields, in natural order.
-func nameRows(readings []reading) ([][]float64, []string) {
-	texts := make([]string, readings[0].samples.Count)
+func nameRows(readings []streams.Reading) ([][]float64, []string) {
+	texts := make([]string, readings[0].Samples.Count)
 	for i := range texts {
 		var words []string
 		for _, r := range readings {
-			if r.Text && r.column.Text[i] != "" {
-				words = append(words, r.column.Text[i])
-			} else if !r.Text && !math.IsNaN(r.column.Numbers[i]) {
-				words = append(words, binning.Number(r.column.Numbers[i]))
+			if r.Text && r.Column.Text[i] != "" {
+				words = append(words, r.Column.Text[i])
+			} else if !r.Text && !math.IsNaN(r.Column.Numbers[i]) {
+				words = append(words, binning.Number(r.Column.Numbers[i]))
 			}
 		}
 		texts[i] = strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD")
@@ -157,12 +158,12 @@ func nameRows(readings []reading) ([][]float64, []string) {
 }
 
 // numberRows gathers each message's values. One that lacks any has none.
-func numberRows(readings []reading) [][]float64 {
-	rows := make([][]float64, readings[0].samples.Count)
+func numberRows(readings []streams.Reading) [][]float64 {
+	rows := make([][]float64, readings[0].Samples.Count)
 	for i := range rows {
 		row := make([]float64, len(readings))
 		for d, r := range readings {
-			row[d] = r.column.Numbers[i]
+			row[d] = r.Column.Numbers[i]
 		}
 		// Squares of anything larger would overflow.
 		if !slices.ContainsFunc(row, func(v float64) bool { return !(math.Abs(v) < 1e100) }) {

@@ -12,6 +12,7 @@ import (
 	"example.com/diffeolab/internal/ingest/binning"
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -28,25 +29,18 @@ type planner struct {
 	study *study
 }
 
-// reading is the content of one field, with the times of its stream.
-type reading struct {
-	field
-	column  recording.Column
-	samples recording.Samples
-}
-
 func (c *Conversion) planRecording(ctx context.Context) (err error) {
 	p := &planner{Conversion: c}
 	if p.camera, err = c.chooseCamera(); err != nil {
 		return err
 	}
-	var command, values []field
+	var command, values []streams.Field
 	if c.options.Pairing != Unpaired {
 		if command, err = c.chooseCommand(p.camera); err != nil {
 			return err
 		}
-		values = c.fields(func(f field) bool {
-			return f.Role == recording.Value && command[0].Text && f.stream.Name == command[0].stream.Name
+		values = streams.Fields(c.recording, func(f streams.Field) bool {
+			return f.Role == recording.Value && command[0].Text && f.Stream.Name == command[0].Stream.Name
 		})
 	}
 	state, err := c.chooseState(p.camera, command)
@@ -87,47 +81,32 @@ func (c *Conversion) planRecording(ctx context.Context) (err error) {
 
 // read makes one pass over the recording for the camera's times and all the fields.
 // The readings of fields that are aligned with the camera have no times.
-func (p *planner) read(ctx context.Context, fields []field) (recording.Samples, []reading, error) {
-	requests := []recording.Request{{Stream: p.camera.Name}}
-	requestOf := func(f field) int {
-		return slices.IndexFunc(requests, func(r recording.Request) bool { return r.Stream == f.stream.Name })
-	}
-	columns := make([]int, len(fields))
-	for i, f := range fields {
-		if requestOf(f) < 0 {
-			requests = append(requests, recording.Request{Stream: f.stream.Name})
-		}
-		r := &requests[requestOf(f)]
-		columns[i], r.Fields = len(r.Fields), append(r.Fields, f.Path)
-	}
-	samples, err := p.recording.Read(ctx, requests...)
+func (p *planner) read(ctx context.Context, fields []streams.Field) (recording.Samples, []streams.Reading, error) {
+	frames, readings, err := streams.Read(ctx, p.recording, p.camera, fields)
 	if err != nil {
-		return recording.Samples{}, nil, err
+		return frames, nil, err
 	}
-	if samples[0].Count == 0 {
-		return samples[0], nil, p.errorf("the log is empty: %q has no frames", p.camera.Name)
+	if frames.Count == 0 {
+		return frames, nil, p.errorf("the log is empty: %q has no frames", p.camera.Name)
 	}
-	readings := make([]reading, len(fields))
-	for i, f := range fields {
-		s := samples[requestOf(f)]
-		if isAligned(f.stream, p.camera) {
-			s.Times = nil
-		} else if s.Times == nil || samples[0].Times == nil {
-			return samples[0], nil, p.errorf("%q cannot be matched to the frames of %q, for want of times", f.Path, p.camera.Name)
+	for i, r := range readings {
+		if r.AlignedWith(p.camera) {
+			readings[i].Samples.Times = nil
+		} else if r.Samples.Times == nil || frames.Times == nil {
+			return frames, nil, p.errorf("%q cannot be matched to the frames of %q, for want of times", r.Path, p.camera.Name)
 		}
-		readings[i] = reading{f, s.Columns[columns[i]], s}
 	}
-	return samples[0], readings, nil
+	return frames, readings, nil
 }
 
 // layOut puts the frames on a timeline.
-func (p *planner) layOut(frames recording.Samples, command []reading) (err error) {
+func (p *planner) layOut(frames recording.Samples, command []streams.Reading) (err error) {
 	clock := pairing.Aligned
-	timed := slices.IndexFunc(command, func(r reading) bool { return r.samples.Times != nil })
+	timed := slices.IndexFunc(command, func(r streams.Reading) bool { return r.Samples.Times != nil })
 	switch {
 	case timed >= 0:
 		clock = pairing.Timed
-		if table := command[timed].samples; table.Episodes != nil && frames.Episodes == nil {
+		if table := command[timed].Samples; table.Episodes != nil && frames.Episodes == nil {
 			frames.Episodes = pairing.Hold(table, frames.Times)
 		}
 	case p.camera.Images.Paired:
@@ -183,11 +162,11 @@ func (p *planner) openFootage(ctx context.Context) (err error) {
 	return nil
 }
 
-func (p *planner) keepState(readings []reading) {
-	var fields []field
+func (p *planner) keepState(readings []streams.Reading) {
+	var fields []streams.Field
 	for _, r := range readings {
-		fields = append(fields, r.field)
-		p.state = append(p.state, pairing.StateAt(p.timeline, r.samples.Times, r.column.Numbers))
+		fields = append(fields, r.Field)
+		p.state = append(p.state, pairing.StateAt(p.timeline, r.Samples.Times, r.Column.Numbers))
 	}
 	if p.Header.StateNames = names(fields); len(fields) > 0 && len(p.options.State) == 0 && p.options.Pairing != Unpaired {
 		p.chose("state", p.abbreviate(fields), "The state has %s", english.Plural(len(fields), "value", ""))
@@ -195,19 +174,19 @@ func (p *planner) keepState(readings []reading) {
 }
 
 // attachValues gives each pair its continuous command. A named one has only those that its own row holds.
-func (p *planner) attachValues(pairs []pairing.Pair, readings []reading) {
+func (p *planner) attachValues(pairs []pairing.Pair, readings []streams.Reading) {
 	if !p.command.Named {
 		p.Header.ValueNames = names(p.command.fields)
 		return
 	}
 	for _, r := range readings {
-		p.Header.ValueNames = append(p.Header.ValueNames, r.name())
+		p.Header.ValueNames = append(p.Header.ValueNames, r.Name())
 	}
 	for i, pair := range pairs {
 		pairs[i].Values = nil
 		row := p.timeline.Messages[min(max(0, pair.From-p.Header.Lag), p.timeline.Len()-1)]
 		for _, r := range readings {
-			pairs[i].Values = append(pairs[i].Values, r.column.Numbers[row])
+			pairs[i].Values = append(pairs[i].Values, r.Column.Numbers[row])
 		}
 	}
 }

@@ -2,6 +2,7 @@ package toseries
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -9,16 +10,10 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/storedlog"
 	"example.com/diffeolab/internal/ingest/gaps"
-	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
-
-// A field is a numeric field of a log, with its stream.
-type field struct {
-	stream recording.Stream
-	path   string
-}
 
 // readLog makes a sample of each frame or, if columns are named, of each
 // message that holds the first of them.
@@ -26,54 +21,40 @@ func (r *reader) readLog(ctx context.Context, path string, log recording.Recordi
 	if r.Key != "" || r.Value != "" || r.Step > 0 {
 		return nil, fmt.Errorf("%s is a log: --key, --value and --step apply to tables", path)
 	}
-	truth, err := selectFields(log, r.Truth)
+	numeric := streams.Fields(log, func(f streams.Field) bool { return !f.Text })
+	truth, err := streams.Named(numeric, r.Truth)
 	if err != nil {
-		return nil, fmt.Errorf("--truth: %s %w", path, err)
+		return nil, fmt.Errorf("--truth: among the numbers of %s, %w", path, err)
 	}
-	columns, err := selectFields(log, r.Columns)
+	columns, err := streams.Named(numeric, r.Columns)
 	if err != nil {
-		return nil, fmt.Errorf("--columns: %s %w", path, err)
+		return nil, fmt.Errorf("--columns: among the numbers of %s, %w", path, err)
 	}
 	p := &part{path: path}
 	if stored, ok := log.(*storedlog.Recording); ok {
 		p.Simulated = stored.Log.Simulated
 	}
-	for _, f := range truth {
-		p.TruthNames = append(p.TruthNames, f.path)
+	p.Columns, p.TruthNames = streams.Paths(columns), streams.Paths(truth)
+	if i := slices.IndexFunc(columns, func(f streams.Field) bool { return f.IsIn(truth) }); i >= 0 {
+		return nil, fmt.Errorf("%q is in both --truth and --columns: the truth is never an input", columns[i].Path)
 	}
-	var lead recording.Stream
-	for _, f := range slices.Backward(columns) {
-		if slices.Contains(p.TruthNames, f.path) {
-			return nil, fmt.Errorf("%q is in both --truth and --columns: the truth is never an input", f.path)
-		}
-		p.Columns, lead = slices.Insert(p.Columns, 0, f.path), f.stream
+	lead, err := r.leadStream(log, columns)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if len(columns) == 0 {
-		if lead, err = r.camera(log); err != nil {
-			return nil, fmt.Errorf("%s %w", path, err)
-		}
-	}
-	fields := slices.Concat(columns, truth)
-	requests := []recording.Request{{Stream: lead.Name}}
-	for _, f := range fields {
-		requests = append(requests, recording.Request{Stream: f.stream.Name, Fields: []string{f.path}})
-	}
-	answers, err := log.Read(ctx, requests...)
+	messages, readings, err := streams.Read(ctx, log, lead, slices.Concat(columns, truth))
 	if err != nil {
 		return nil, err
 	}
-	messages := answers[0]
 	if messages.Count == 0 {
 		return nil, fmt.Errorf("%s has no messages in %q", path, lead.Name)
 	}
 	p.samples = samplesOf(messages)
-	values, every := make([][]float64, len(fields)), make([]int, messages.Count)
-	for i := range every {
-		every[i] = i
-	}
-	for j, f := range fields {
-		if values[j] = answers[j+1].Columns[0].Numbers; f.stream.Name != lead.Name && (lead.Clock == "" || f.stream.Clock != lead.Clock) {
-			values[j] = resample(answers[j+1].Times, values[j], messages.Times)
+	values, every := make([][]float64, len(readings)), stats.Indices(messages.Count)
+	for j, reading := range readings {
+		values[j] = reading.Column.Numbers
+		if !reading.AlignedWith(lead) {
+			values[j] = resample(reading.Samples.Times, values[j], messages.Times)
 		}
 		values[j] = append(slices.Clip(values[j]), unknown(max(0, messages.Count-len(values[j])))...)
 	}
@@ -105,45 +86,23 @@ func samplesOf(messages recording.Samples) []series.Sample {
 	return samples
 }
 
-func (r *reader) camera(log recording.Recording) (recording.Stream, error) {
-	cameras := slices.DeleteFunc(slices.Clone(log.Streams()), func(s recording.Stream) bool { return s.Images == nil })
-	var names []string
-	for _, c := range cameras {
-		if c.Name == r.Camera || r.Camera == "" && len(cameras) == 1 {
-			return c, nil
-		}
-		names = append(names, c.Name)
+// leadStream returns the stream whose messages are the samples.
+func (r *reader) leadStream(log recording.Recording, columns []streams.Field) (recording.Stream, error) {
+	if len(columns) > 0 {
+		return columns[0].Stream, nil
 	}
-	switch {
-	case len(cameras) == 0:
-		return recording.Stream{}, fmt.Errorf("has no frames: name the fields to embed with --columns")
-	case r.Camera == "":
-		return recording.Stream{}, fmt.Errorf("has several cameras: choose one of %s with --camera", naming.List(names))
+	best, err := streams.BestCameras(log, r.Camera)
+	switch cameras := len(streams.Cameras(log)); {
+	case cameras == 0:
+		return recording.Stream{}, errors.New("there are no frames: name the fields to embed with --columns")
+	case err != nil:
+		return recording.Stream{}, err
+	case len(best) > 1:
+		return recording.Stream{}, streams.Ambiguous(best)
+	case cameras > 1 && r.Camera == "":
+		r.notef("Frames come from %s (--camera).", best[0].Name)
 	}
-	return recording.Stream{}, fmt.Errorf("has no camera %q; %s", r.Camera, naming.Hint(r.Camera, names))
-}
-
-// selectFields returns the numeric fields that have one of the names, or lie below one.
-func selectFields(log recording.Recording, names []string) ([]field, error) {
-	var selected []field
-	for _, name := range names {
-		var all []string
-		before := len(selected)
-		for _, s := range log.Streams() {
-			for _, f := range s.Fields {
-				if f.Text {
-					continue
-				}
-				if all = append(all, f.Path); naming.Key(f.Path) == naming.Key(name) || f.Alias == name || naming.IsPart(f.Path, name) {
-					selected = append(selected, field{s, f.Path})
-				}
-			}
-		}
-		if len(selected) == before {
-			return nil, fmt.Errorf("has no numeric field %q; %s", name, naming.Hint(name, all))
-		}
-	}
-	return selected, nil
+	return best[0], nil
 }
 
 // resample interpolates a field at other times. Outside its own, it is unknown.

@@ -28,7 +28,7 @@ type Options struct {
 	Key     string     `toml:"key" doc:"For a table with a row per reading: the column that names the sensor. Unset: found if there is one."`
 	Value   string     `toml:"value" doc:"For a table with a row per reading: the column that holds the reading. Unset: the one that depends on the sensor."`
 	Step    float64    `toml:"step" doc:"Average a table's rows over bins of this many seconds. 0 keeps a wide table's rows, and bins a row per reading at the sensors' usual interval."`
-	Camera  string     `toml:"camera" doc:"The stream of a log whose frames are the readings. Unset: the only one."`
+	Camera  string     `toml:"camera" doc:"The stream of a log whose frames are the readings. Unset: the only one that makes sense."`
 	Size    frame.Size `toml:"size" doc:"Resize frames to WxH. Unset: divided by a whole number, to at most 1,280 pixels."`
 }
 

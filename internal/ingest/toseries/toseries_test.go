@@ -172,3 +172,27 @@ func TestBluetoothTracksNeedNoFlags(t *testing.T) {
 		t.Errorf("read %v, named %q", found.Facts(), found.Columns)
 	}
 }
+
+func TestALogsStreamsAreChosenAsForLearning(t *testing.T) {
+	dir := t.TempDir()
+	for name, level := range map[string]uint8{"dark.png": 0, "bright.png": 255} {
+		var file bytes.Buffer
+		im := frame.Image{Size: frame.Size{Width: 1, Height: 1}, Channels: 1, Pix: []uint8{level}}
+		if err := im.EncodePNG(&file); err != nil {
+			t.Fatal(err)
+		}
+		write(t, dir, name, file.String())
+	}
+	log := write(t, dir, "log.csv", lines("cam.top,cam.wrist,pose.x,pose.y\n", func(i int) string {
+		return fmt.Sprintf("dark.png,bright.png,%g,%g\n", a(i), b(i))
+	}))
+	for camera, want := range map[string]float64{"": 1, "cam.top": 0, "top": 0, "Cam.Wrist": 1} {
+		if got := read(t, Options{Camera: camera}, log).Readings.At(0, 0); got != want {
+			t.Errorf("camera %q shows %g, want %g", camera, got, want)
+		}
+	}
+	s := read(t, Options{Truth: []string{"pose.y", "pose"}}, log)
+	if !slices.Equal(s.TruthNames, []string{"pose.y", "pose.x"}) || s.Truth.At(3, 0) != b(3) || s.Truth.At(3, 1) != a(3) {
+		t.Errorf("the truth is %v, with the row %v", s.TruthNames, s.Truth.RawRowView(3))
+	}
+}
