@@ -44,7 +44,8 @@ func Detect(path string) bool {
 	_, _ = eachLine(context.Background(), path, func(l line) error { // an unreadable file is no match
 		kind := l.kind()
 		_, found = layoutOf(kind)
-		if found = found || string(kind) == "PARAM"; found || l.number > 200 {
+		found = found || string(kind) == "PARAM"
+		if found || l.number > 200 {
 			return errStop
 		}
 		return nil
@@ -234,7 +235,8 @@ func (log *Log) Frames(ctx context.Context, name string, wanted []int, yield fun
 		if string(l.kind()) != name {
 			return nil
 		}
-		if index++; index != wanted[0] {
+		index++
+		if index != wanted[0] {
 			return nil
 		}
 		wanted = wanted[1:]

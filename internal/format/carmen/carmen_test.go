@@ -12,6 +12,7 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/ros/bagtest"
+	"example.com/diffeolab/internal/format/sampledata"
 )
 
 // The robot faces north and drives 0.5 m, then turns 100° left, through ±180°.
@@ -123,7 +124,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 }
 
 func TestFreiburg(t *testing.T) {
-	log, err := Open(t.Context(), bagtest.Sample(t, "laser/freiburg-079-corrected.log.gz"))
+	log, err := Open(t.Context(), sampledata.Path(t, "laser/freiburg-079-corrected.log.gz"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -101,7 +101,7 @@ func (p *parser) parse(l layout, text []byte) (message, error) {
 	}
 	var m message
 	w := words{rest: p.words[1:]}
-	const trailer = 3
+	const trailer = 3 // a time, the host, and the logger's time
 	switch {
 	case l.configured:
 		w.take(1, "laser type")

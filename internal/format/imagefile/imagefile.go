@@ -1,4 +1,9 @@
-// Package imagefile decodes the PNG and JPEG images that recordings hold.
+// Package imagefile decodes the PNG and JPEG images that recordings hold, and
+// makes streams of image files.
+//
+// Decoding PNG is most of the time that a folder takes to convert, so the
+// layouts that cameras write have a decoder here. In BenchmarkPNG, image/png
+// takes 1.8 times its CPU time, for grey 1241x376 and colour 160x120 frames alike.
 package imagefile
 
 import (

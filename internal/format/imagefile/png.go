@@ -16,10 +16,6 @@ import (
 	"example.com/diffeolab/internal/frame"
 )
 
-// Decoding PNG is most of the time that a folder takes to convert. The layouts
-// that cameras write are therefore decoded here, straight into a frame's own
-// layout with a reused inflater, and the rest by the standard library.
-
 const pngStart = "\x89PNG\r\n\x1a\n"
 
 // pngHeader is the IHDR chunk.
@@ -68,6 +64,7 @@ type inflater struct {
 
 var inflaters = sync.Pool{New: func() any { return &inflater{reader: flate.NewReader(nil)} }}
 
+// decode inflates straight into a frame's own layout, with a reused inflater.
 func (h pngHeader) decode(data []byte) (recording.Picture, error) {
 	if err := h.Check(); err != nil {
 		return recording.Picture{}, err
@@ -103,7 +100,8 @@ func (h pngHeader) decode(data []byte) (recording.Picture, error) {
 			return recording.Picture{}, fmt.Errorf("row %d has the unknown filter %d", at/stride, filter)
 		}
 	}
-	switch pix = pix[stride:]; step {
+	pix = pix[stride:]
+	switch step {
 	case 2:
 		return wide(h.Size, pix), nil
 	case 4:

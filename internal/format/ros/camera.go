@@ -71,7 +71,7 @@ func rawOf(image msg.Value) pixels.Raw {
 // bitsInUse finds out whether 16-bit colour comes from a sensor of 10, 12 or 14
 // bits. It looks at the first half of the topic, away from the frames held out for testing.
 func (t *topic) bitsInUse() (bits int) {
-	const samples = 16
+	const samples = 16 // frames, lest one be too dark to use the top bit
 	for i := range samples {
 		if image, err := t.load(i * len(t.kept.rows) / (2 * samples)); err == nil { // a bad frame is reported when it is decoded
 			bits = max(bits, rawOf(image).Bits())
@@ -96,7 +96,8 @@ func decodeScan(fan rangefinder.Fan, scan msg.Value) (recording.Picture, error) 
 	}
 	ranges, field := make([]float32, own.Beams), scan.Field("ranges")
 	for i := range ranges {
-		if ranges[i] = float32(field.Index(i).Number()); !(ranges[i] > 0 && float64(ranges[i]) >= least && float64(ranges[i]) < most) {
+		ranges[i] = float32(field.Index(i).Number())
+		if !(ranges[i] > 0 && float64(ranges[i]) >= least && float64(ranges[i]) < most) {
 			ranges[i] = float32(math.NaN())
 		}
 	}

@@ -79,7 +79,8 @@ func (r *Recording) listTopics(ctx context.Context) error {
 	slices.SortStableFunc(r.topics, func(a, b *topic) int { return strings.Compare(a.name, b.name) })
 	uses := map[string]int{}
 	for _, t := range r.topics {
-		if uses[t.name]++; uses[t.name] > 1 { // one name, another type
+		uses[t.name]++
+		if uses[t.name] > 1 { // one name, another type
 			t.name += fmt.Sprint("#", uses[t.name])
 		}
 		t.kept.sort()

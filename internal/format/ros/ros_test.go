@@ -16,6 +16,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/ros/bagtest"
 	"example.com/diffeolab/internal/format/ros/msg"
+	"example.com/diffeolab/internal/format/sampledata"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -266,7 +267,7 @@ func everything(t testing.TB, r *Recording) (values map[string]string, err error
 }
 
 func TestSampleOfAllTypes(t *testing.T) {
-	mcap, sqlite := open(t, bagtest.Sample(t, "ros2/all-types/test_bag_mcap")), open(t, bagtest.Sample(t, "ros2/all-types/test_bag_sqlite3"))
+	mcap, sqlite := open(t, sampledata.Path(t, "ros2/all-types/test_bag_mcap")), open(t, sampledata.Path(t, "ros2/all-types/test_bag_sqlite3"))
 	a, errA := everything(t, mcap)
 	b, errB := everything(t, sqlite)
 	// The sample's images are toys, whose data is cut short.
@@ -297,7 +298,7 @@ func TestSampleOfAllTypes(t *testing.T) {
 
 func TestSampleCameras(t *testing.T) {
 	for name, size := range map[string]string{"aruco_images.bag": "1280x960", "aruco_marker.bag": "1280x720"} {
-		r := open(t, bagtest.Sample(t, "ros1/camera/"+name))
+		r := open(t, sampledata.Path(t, "ros1/camera/"+name))
 		i := slices.IndexFunc(r.Streams(), func(s recording.Stream) bool { return s.Images != nil })
 		if all, err := pictures(t, r, r.Streams()[i]); err != nil || len(all) != 1 || all[0].String() != size {
 			t.Errorf("%s: %d pictures, %v", name, len(all), err)

@@ -81,7 +81,8 @@ func (t *table) sort() {
 func (t *table) interleaved() bool {
 	switches, last := 0, 0
 	for i, r := range t.rows {
-		if last = max(last, r.at.File()); i > 0 && r.at.File() != t.rows[i-1].at.File() {
+		last = max(last, r.at.File())
+		if i > 0 && r.at.File() != t.rows[i-1].at.File() {
 			switches++
 		}
 	}
@@ -135,7 +136,8 @@ func (t *table) column(path string, rows []int) recording.Column {
 func gather[T any](all []row, values []T, rows []int, missing T) []T {
 	gathered := make([]T, len(rows))
 	for i, r := range rows {
-		if gathered[i] = missing; r >= 0 && all[r].stored < len(values) {
+		gathered[i] = missing
+		if r >= 0 && all[r].stored < len(values) {
 			gathered[i] = values[all[r].stored]
 		}
 	}

@@ -123,7 +123,8 @@ func (t *topic) listFields(value msg.Value) {
 	leaves := msg.Leaves{MaxArray: t.maxArray(), Named: true}
 	index := -1
 	leaves.Visit = func(path []byte, leaf msg.Value) {
-		if index++; t.listed[string(path)] || len(t.fields) >= maxFields {
+		index++
+		if t.listed[string(path)] || len(t.fields) >= maxFields {
 			return
 		}
 		if aliases == nil {

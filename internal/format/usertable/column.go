@@ -53,7 +53,7 @@ func (c *Column) IsNumeric() bool {
 	if c.numbers != nil || c.Binary {
 		return slices.ContainsFunc(c.numbers, func(v float64) bool { return !math.IsNaN(v) })
 	}
-	const sample = 2000
+	const sample = 2000 // cells: enough to tell a majority, and quick for any length
 	numbers, words := 0, 0
 	for i := 0; i < len(c.text); i += len(c.text)/sample + 1 {
 		switch classify(c.text[i]) {

@@ -41,7 +41,8 @@ func sampleOf(text []byte, separator rune) ([]record, error) {
 		if err != nil {
 			return sample, err
 		}
-		if sample = append(sample, record{r.line, slices.Clone(r.cells)}); len(sample) == sampleRows {
+		sample = append(sample, record{r.line, slices.Clone(r.cells)})
+		if len(sample) == sampleRows {
 			break
 		}
 	}
@@ -53,7 +54,8 @@ func usualWidth(sample []record) (width, count int) {
 	counts := map[int]int{}
 	for _, r := range sample {
 		n := len(r.cells)
-		if counts[n]++; counts[n] > count || counts[n] == count && n > width {
+		counts[n]++
+		if counts[n] > count || counts[n] == count && n > width {
 			width, count = n, counts[n]
 		}
 	}
@@ -86,7 +88,7 @@ type layout struct {
 // isUnits recognises a row such as "s,mm,-": something other than a number
 // above every numeric column, and nothing longer than a unit above the others.
 func isUnits(r record, numeric []bool) bool {
-	const longestUnit = 8
+	const longestUnit = 8 // bytes, as in "rad/s^2"
 	for j, isNumeric := range numeric {
 		cell := r.cell(j)
 		if isNumeric && (cell == "" || classify(cell) == number || cell != "-" && isMissing(cell)) ||
@@ -183,7 +185,8 @@ func headerByWords(top []record, numeric []bool) int {
 				best, most = i, len(distinct)
 			}
 		case r.used() == width:
-			if dataRows++; dataRows > 1 || width > 2 {
+			dataRows++
+			if dataRows > 1 || width > 2 {
 				return best
 			}
 		}

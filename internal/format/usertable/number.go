@@ -63,14 +63,15 @@ func parseNumber(cell string, decimalMark func() byte) (float64, error) {
 	text := strings.Replace(norm.NFKC.String(cell), "−", "-", 1)
 	mark := settledMark(text)
 	if open := openMark(text); open != 0 {
-		if mark = decimalMark(); mark == 0 && open == ',' {
+		mark = decimalMark()
+		if mark == 0 && open == ',' {
 			return 0, fmt.Errorf("%q could have a decimal comma or a thousands separator: save the numbers with a decimal point", cell)
 		} else if mark == 0 {
 			mark = '.'
 		}
 	}
 	if mark != 0 {
-		pattern := spelling()[mark]
+		pattern := numberPatterns()[mark]
 		if parts := pattern.FindStringSubmatch(text); parts != nil {
 			whole := strings.NewReplacer(",", "", ".", "", " ", "", "'", "").Replace(parts[1])
 			if v, err := strconv.ParseFloat(whole+"."+parts[2]+parts[3], 64); err == nil {
@@ -81,8 +82,8 @@ func parseNumber(cell string, decimalMark func() byte) (float64, error) {
 	return 0, fmt.Errorf("%.40q is not a number", cell)
 }
 
-// spelling matches a number's whole part, fraction and exponent, for each decimal mark.
-var spelling = sync.OnceValue(func() map[byte]*regexp.Regexp {
+// numberPatterns matches a number's whole part, fraction and exponent, for each decimal mark.
+var numberPatterns = sync.OnceValue(func() map[byte]*regexp.Regexp {
 	const pattern = `^([+-]?(?:\d*|[1-9]\d{0,2}(?:[%s ']\d{3})+))(?:[%s](\d*))?([eE][+-]?\d+)?$`
 	return map[byte]*regexp.Regexp{
 		'.': regexp.MustCompile(fmt.Sprintf(pattern, ",", ".")),

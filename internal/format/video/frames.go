@@ -89,7 +89,7 @@ type span struct{ first, last, step int }
 // cover returns a few spans that hold all the wanted frames, so that ffmpeg
 // converts and sends few others.
 func cover(wanted []int) []span {
-	const most = 64
+	const most = 64 // each span lengthens ffmpeg's command line
 	var spans []span
 	for _, n := range wanted {
 		var s *span

@@ -71,7 +71,8 @@ func parseIndex(r io.Reader) (Index, error) {
 		if len(cells) > 6 && strings.HasPrefix(cells[6], "F=") {
 			flags, _ = strconv.ParseUint(cells[6][2:], 0, 32)
 		}
-		if cutAt = math.MaxInt64; flags&packetCorrupt != 0 {
+		cutAt = math.MaxInt64
+		if flags&packetCorrupt != 0 {
 			index.Damage, cutAt = "a frame is incomplete", stamp
 		}
 		if flags&(packetCorrupt|packetDiscarded) == 0 {

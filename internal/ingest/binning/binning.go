@@ -132,7 +132,8 @@ func FromCentres(centres [][]float64, scales []float64, fields []string, digits 
 		for _, centre := range centres {
 			var terms []string
 			for d, v := range centre {
-				if v = Rounded(v, largest[d], digits); len(centre) == 1 {
+				v = Rounded(v, largest[d], digits)
+				if len(centre) == 1 {
 					terms = append(terms, Number(v))
 				} else if v != 0 {
 					terms = append(terms, labels[d]+"="+Number(v))

@@ -156,7 +156,8 @@ func Spreads(commands [][]float64) []float64 {
 		for i, command := range commands {
 			column[i] = command[d] - commands[0][d]
 		}
-		if spreads[d] = stat.PopStdDev(column, nil); !(spreads[d] > 0) || math.IsInf(spreads[d], 0) {
+		spreads[d] = stat.PopStdDev(column, nil)
+		if !(spreads[d] > 0) || math.IsInf(spreads[d], 0) {
 			spreads[d] = 1
 		}
 	}

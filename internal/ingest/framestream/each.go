@@ -10,12 +10,12 @@ import (
 )
 
 // Each hands visit the wanted messages, which ascend, with their positions in wanted.
-func (f *Footage) Each(ctx context.Context, wanted []int, visit func(i int, im frame.Image) error) error {
+func (f *Stream) Each(ctx context.Context, wanted []int, visit func(i int, im frame.Image) error) error {
 	return Map(ctx, f, wanted, func(im frame.Image) frame.Image { return im }, visit)
 }
 
 // Map is Each with a step that runs on all cores before visit.
-func Map[T any](ctx context.Context, f *Footage, wanted []int, work func(frame.Image) T, visit func(i int, result T) error) error {
+func Map[T any](ctx context.Context, f *Stream, wanted []int, work func(frame.Image) T, visit func(i int, result T) error) error {
 	return inOrder(ctx, f.found(wanted), func(found source) (result T, err error) {
 		im, err := f.shape(found)
 		if err != nil {
@@ -54,7 +54,8 @@ func inOrder[T any](ctx context.Context, produce producer, work func(source) (T,
 	for range cores {
 		running.Go(func() {
 			for t := range unclaimed {
-				if t.err = ctx.Err(); t.err == nil {
+				t.err = ctx.Err()
+				if t.err == nil {
 					t.result, t.err = work(t.found)
 				}
 				t.found = source{}

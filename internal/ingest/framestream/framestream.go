@@ -18,8 +18,8 @@ import (
 // Exhaustive search grows with the square of it.
 const mostPixels = 320 * 240
 
-// Footage is an image stream with the shape that its frames are given.
-type Footage struct {
+// Stream is an image stream with the shape that its frames are given.
+type Stream struct {
 	// Header has the frames' size, channels and sensor, and nothing about commands.
 	robotlog.Header
 	// Recorded is the size of the stream's own frames.
@@ -34,8 +34,8 @@ type Footage struct {
 }
 
 // Open looks at a stream's first frame. The size may be zero, to have one chosen.
-func Open(ctx context.Context, r recording.Recording, stream recording.Stream, size frame.Size) (*Footage, error) {
-	f := &Footage{recording: r, stream: stream}
+func Open(ctx context.Context, r recording.Recording, stream recording.Stream, size frame.Size) (*Stream, error) {
+	f := &Stream{recording: r, stream: stream}
 	picture, where, err := First(ctx, r, stream.Name)
 	if err != nil {
 		return nil, err
@@ -84,8 +84,8 @@ func WorkingSize(recorded frame.Size) frame.Size {
 
 // ChooseRange sets the sensor's range from a sample of the given messages. All
 // but the most extreme of their readings fit in it.
-func (f *Footage) ChooseRange(ctx context.Context, messages []int) error {
-	const frames, perFrame = 48, 4000
+func (f *Stream) ChooseRange(ctx context.Context, messages []int) error {
+	const frames, perFrame = 48, 4000 // enough for the extreme thousandth to hold over a hundred readings
 	var wanted []int
 	for i := 0; i < len(messages); i += len(messages)/frames + 1 {
 		wanted = append(wanted, messages[i])
@@ -134,8 +134,8 @@ func decode(found source) (picture recording.Picture, err error) {
 	return found.Decode()
 }
 
-// shape decodes a frame and gives it the footage's size and channels.
-func (f *Footage) shape(found source) (frame.Image, error) {
+// shape decodes a frame and gives it the stream's size and channels.
+func (f *Stream) shape(found source) (frame.Image, error) {
 	picture, err := decode(found)
 	switch {
 	case err != nil || found.shaped:
@@ -156,7 +156,7 @@ func (f *Footage) shape(found source) (frame.Image, error) {
 }
 
 // scale maps the sensor's range onto 0 to 255, or 1 to 255 where 0 means no reading.
-func (f *Footage) scale(p recording.Picture) frame.Image {
+func (f *Stream) scale(p recording.Picture) frame.Image {
 	im, lowest := frame.New(p.Size, 1), float32(0)
 	if f.Masked {
 		lowest = 1
@@ -193,7 +193,7 @@ func resizeMasked(im frame.Image, size frame.Size) frame.Image {
 }
 
 // found yields the wanted messages: from the spool where it has them, and else from the recording.
-func (f *Footage) found(wanted []int) producer {
+func (f *Stream) found(wanted []int) producer {
 	spooled := f.spool.sources(wanted)
 	isSpooled := func(message int) bool { return spooled[message].shaped }
 	return func(ctx context.Context, yield func(source) error) error {
@@ -209,7 +209,8 @@ func (f *Footage) found(wanted []int) producer {
 		err := yieldSpooled()
 		if rest := slices.DeleteFunc(slices.Clone(wanted), isSpooled); err == nil && len(rest) > 0 {
 			err = f.recording.Frames(ctx, f.stream.Name, rest, func(found recording.Frame) error {
-				if next++; next > len(wanted) {
+				next++
+				if next > len(wanted) {
 					return errors.New("the recording yields more frames than were asked for")
 				}
 				if err := yield(source{Frame: found}); err != nil {

@@ -22,7 +22,7 @@ const mostSpooled = 1 << 30
 
 // Keep remembers a message's frame in a file in folder, for later calls of Each and Map.
 // It may be called from their visit functions, and takes effect at the next call.
-func (f *Footage) Keep(folder string, message int, im frame.Image) error {
+func (f *Stream) Keep(folder string, message int, im frame.Image) error {
 	if f.spool == nil {
 		file, err := os.CreateTemp(folder, "frames-*")
 		if err != nil {
@@ -57,7 +57,7 @@ func (s *spool) sources(wanted []int) map[int]source {
 }
 
 // Close removes the frames that were kept.
-func (f *Footage) Close() error {
+func (f *Stream) Close() error {
 	if f.spool == nil {
 		return nil
 	}

@@ -117,7 +117,7 @@ func describeFrames(ctx context.Context, r recording.Recording, s recording.Stre
 // fieldRows lists what --command and --state can name. Unless every field is
 // wanted, a list's entries share a row, and a stream's rows are limited.
 func fieldRows(streams []recording.Stream, every bool) [][]string {
-	const mostRows = 14
+	const mostRows = 14 // so that one large message does not fill the screen
 	uses := map[recording.Role]string{
 		recording.Command: "command", recording.Fallback: "command, if there is no other",
 		recording.State: "state", recording.Value: "the command's value",

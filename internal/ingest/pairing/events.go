@@ -39,7 +39,8 @@ func (m Messages) Events(t *Timeline, meaning recording.Meaning, lag int) []Even
 		if meaning == recording.Target {
 			values = difference(row, last)
 		}
-		if step += lag; values != nil && step >= 0 && step+1 < t.Len() && (!repeats || !slices.Equal(row, last)) {
+		step += lag
+		if values != nil && step >= 0 && step+1 < t.Len() && (!repeats || !slices.Equal(row, last)) {
 			events = append(events, Event{step, values})
 		}
 		if row != nil || repeats {
@@ -132,7 +133,7 @@ func (t *Timeline) rests(from, to int, moving []bool) bool {
 // paper's twice the mean of a calibration, for which the quietest fifth of the
 // given changes stands in. Changes are mean absolute differences in grey levels.
 func StillLimit(changes []float64) float64 {
-	const noiseless = 0.1
+	const noiseless = 0.1 // a floor for cameras without noise, whose still frames are equal
 	quiet := slices.Sorted(slices.Values(changes))[:(len(changes)+4)/5]
 	sum := 0.0
 	for _, change := range quiet {

@@ -102,16 +102,22 @@ func (m Messages) ends(t *Timeline) []time.Duration {
 		}
 	}
 	period, silence := time.Duration(0), time.Duration(math.MaxInt64)
-	if len(steps) >= 8 {
+	const (
+		fewestSteps = 8   // from which a rate can be told
+		steadyShare = 0.8 // of steps near the median; the rest may be silences
+		missed      = 3   // periods: a lost message or two is no silence
+	)
+	if len(steps) >= fewestSteps {
 		period = stats.Median(steps)
 		// A fast stream is periodic even if its values never repeat; a slow one may list only changes.
-		if gaps.ShareWithin(steps, period/2, period*3/2) >= 0.8 && (10*repeats > len(steps) || period <= 2*t.Period) {
-			silence = max(3*period, gaps.LongPause)
+		if gaps.ShareWithin(steps, period/2, period*3/2) >= steadyShare && (10*repeats > len(steps) || period <= 2*t.Period) {
+			silence = max(missed*period, gaps.LongPause)
 		}
 	}
 	ends := make([]time.Duration, len(m.Times))
 	for i, start := range m.Times {
-		if ends[i] = max(start, t.Times[t.Len()-1]); i+1 < len(ends) {
+		ends[i] = max(start, t.Times[t.Len()-1])
+		if i+1 < len(ends) {
 			ends[i] = m.Times[i+1]
 		}
 		if ends[i]-start > silence {
@@ -188,7 +194,8 @@ func combine(parts []part, summed bool) []float64 {
 func dominant(parts []part, need float64) []float64 {
 	weights := map[float64]float64{}
 	for _, p := range parts {
-		if weights[p.values[0]] += p.weight; weights[p.values[0]] >= need {
+		weights[p.values[0]] += p.weight
+		if weights[p.values[0]] >= need {
 			return p.values
 		}
 	}

@@ -16,7 +16,7 @@ import (
 type command struct {
 	pairing.Messages
 	fields []streams.Field
-	// names spells the values of Named messages.
+	// names gives the name for each value of Named messages.
 	names   []string
 	meaning recording.Meaning
 	// levels are the few values that a numeric command takes, if it is discrete.
@@ -25,7 +25,8 @@ type command struct {
 	stated bool
 }
 
-// mostLevels is the largest number of values for which a command of one number counts as discrete.
+// mostLevels is the largest number of values for which a command of one number counts as discrete:
+// more than a keyboard or a gamepad's buttons give, and fewer than a joystick does.
 const mostLevels = 16
 
 // readCommand gathers the command's fields into messages.
@@ -46,12 +47,14 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 		return err
 	}
 	c.Times = readings[0].Samples.Times
-	if c.Named = slices.ContainsFunc(c.fields, func(f streams.Field) bool { return f.Text }); c.Named {
+	c.Named = slices.ContainsFunc(c.fields, func(f streams.Field) bool { return f.Text })
+	if c.Named {
 		if len(p.options.Bins) > 0 || p.options.Clusters > 0 || c.meaning > recording.Rate && !isAuto(p.options.Meaning) {
 			return p.errorf("%q holds names, and bins, clusters and meaning apply to numbers: choose a numeric field with --command", c.fields[0].Path)
 		}
 		c.meaning = recording.Rate
-		if c.Rows, c.names = nameRows(readings); len(c.names) > MaxCommands {
+		c.Rows, c.names = nameRows(readings)
+		if len(c.names) > MaxCommands {
 			return p.errorf("%q holds %d different commands, past the limit of %d: %s", c.fields[0].Path, len(c.names), MaxCommands, naming.List(c.names))
 		}
 	} else {
@@ -71,7 +74,8 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 		c.levels = binning.Distinct(c.Training(t).Rows, p.mostLevels())
 	}
 	// Whole numbers in a column that holds what the robot did are names: 1, 2, 3.
-	if c.stated = c.Times == nil && c.fields[0].Exact && c.levels != nil && c.meaning <= recording.Rate; c.stated {
+	c.stated = c.Times == nil && c.fields[0].Exact && c.levels != nil && c.meaning <= recording.Rate
+	if c.stated {
 		c.meaning = recording.Rate
 	}
 	return nil

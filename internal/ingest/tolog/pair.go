@@ -24,15 +24,17 @@ func (p *planner) pair(ctx context.Context) (pairs []pairing.Pair, keepAll bool,
 	}
 	// Explicit pairs and stated commands leave no timing to look for.
 	timed := !c.stated && !p.camera.Images.Paired
-	open := o.Lag == nil || o.Interval == pairing.Interval{} || c.meaning == recording.Unknown
-	if timed && open || !c.stated && !c.Named && c.levels == nil && len(c.fields) > 1 {
-		if p.study, err = p.measure(ctx); err != nil {
+	undecided := o.Lag == nil || o.Interval == pairing.Interval{} || c.meaning == recording.Unknown
+	needsClusters := !c.stated && !c.Named && c.levels == nil && len(c.fields) > 1
+	if timed && undecided || needsClusters {
+		if p.sample, err = p.measure(ctx); err != nil {
 			return nil, false, err
 		}
 	}
 	rule := o.Pairing
 	if isAuto(rule) {
-		if rule = ByInterval; timed && o.Interval == (pairing.Interval{}) && p.restsBetweenCommands() {
+		rule = ByInterval
+		if timed && o.Interval == (pairing.Interval{}) && p.restsBetweenCommands() {
 			rule = ByStill
 			p.chose("pairing", ByStill, "The camera comes to rest after each command, so still frames before and after are paired")
 		}
@@ -52,7 +54,8 @@ func (p *planner) pair(ctx context.Context) (pairs []pairing.Pair, keepAll bool,
 		return nil, false, err
 	}
 	events = pairing.WithoutStops(t, events, c.Named, moving)
-	if pairs = pairing.ByStillness(t, events, moving, c.meaning != recording.Rate); len(pairs) < len(events) {
+	pairs = pairing.ByStillness(t, events, moving, c.meaning != recording.Rate)
+	if len(pairs) < len(events) {
 		p.warnf("%d of %d commands have no pair: the camera was not still before and after them, or did not move.", len(events)-len(pairs), len(events))
 	}
 	return pairs, false, nil
@@ -65,7 +68,7 @@ func (p *planner) pairByInterval(timed bool) ([]pairing.Pair, pairing.Interval) 
 		lags = p.possibleLags()
 	}
 	var timing timing
-	if p.study != nil {
+	if p.sample != nil {
 		timing = p.chooseMeaning(lags)
 		p.Header.Lag = timing.lag
 		p.weighValues()
@@ -78,7 +81,8 @@ func (p *planner) pairByInterval(timed bool) ([]pairing.Pair, pairing.Interval) 
 	}
 	signal, interval := p.signal(c.meaning).Delayed(t, p.Header.Lag), o.Interval
 	if interval == (pairing.Interval{}) {
-		if interval.Frames = 1; timed {
+		interval.Frames = 1
+		if timed {
 			interval.Frames = p.chooseInterval(signal)
 		}
 	}
@@ -88,7 +92,8 @@ func (p *planner) pairByInterval(timed bool) ([]pairing.Pair, pairing.Interval) 
 // reportCommand says which fields are the command, unless the user or the format's definition did.
 func (p *planner) reportCommand() {
 	c := &p.command
-	if len(p.options.Command) < len(c.fields) && (len(p.options.Command) > 0 || c.fields[0].Exact) || len(p.options.Command) == len(c.fields) {
+	named := len(p.options.Command)
+	if named == len(c.fields) || named < len(c.fields) && (named > 0 || c.fields[0].Exact) {
 		return
 	}
 	fields := p.abbreviate(c.fields)
@@ -119,9 +124,10 @@ func (p *planner) findMoving(ctx context.Context) ([]bool, error) {
 	changes := make([]float64, t.Len())
 	var last motion.Thumbnail
 	var train []float64
-	err := framestream.Map(ctx, p.footage, t.Messages, motion.Shrink, func(k int, next motion.Thumbnail) error {
+	err := framestream.Map(ctx, p.images, t.Messages, motion.Shrink, func(k int, next motion.Thumbnail) error {
 		if k > 0 && t.Joined[k-1] {
-			if changes[k-1] = motion.Change(last, next); k < t.Train {
+			changes[k-1] = motion.Change(last, next)
+			if k < t.Train {
 				train = append(train, changes[k-1])
 			}
 		}
@@ -135,9 +141,9 @@ func (p *planner) findMoving(ctx context.Context) ([]bool, error) {
 	return moving, err
 }
 
-// stillPairs pairs the study's steps by the still rule, and counts the commands among them.
+// stillPairs pairs the sample's steps by the still rule, and counts the commands among them.
 func (p *planner) stillPairs(meaning recording.Meaning) (pairs []pairing.Pair, given, stops int) {
-	s, t := p.study, *p.timeline
+	s, t := p.sample, *p.timeline
 	var changes []float64
 	for _, m := range s.motions {
 		changes = append(changes, m.Change)
@@ -156,10 +162,11 @@ func (p *planner) stillPairs(meaning recording.Meaning) (pairs []pairing.Pair, g
 // and then lets it rest with no order to stop. Holding such a command until the
 // next would mix moving and still pairs.
 func (p *planner) restsBetweenCommands() bool {
-	if p.study == nil || !p.command.IsSparse(p.timeline) {
+	if p.sample == nil || !p.command.IsSparse(p.timeline) {
 		return false
 	}
 	pairs, given, stops := p.stillPairs(recording.Rate)
+	// Enough pairs to be no accident, from most of the orders, and few orders to stop.
 	return len(pairs) >= 5 && 10*len(pairs) >= 6*given && 4*stops < given
 }
 
@@ -174,8 +181,8 @@ func (p *planner) chooseMeaningOfEvents() {
 		commands, motions := make([][]float64, len(pairs)), make([]motion.Motion, len(pairs))
 		for i, pair := range pairs {
 			commands[i] = pair.Values
-			first, _ := slices.BinarySearch(p.study.steps, pair.From)
-			for _, m := range p.study.motions[first:][:pair.To-pair.From] {
+			first, _ := slices.BinarySearch(p.sample.steps, pair.From)
+			for _, m := range p.sample.motions[first:][:pair.To-pair.From] {
 				for j, v := range m.Flow {
 					motions[i].Flow[j] += v
 				}
@@ -183,7 +190,8 @@ func (p *planner) chooseMeaningOfEvents() {
 		}
 		return motion.ExplainFlow(commands, motions).Flow
 	}
-	if c.meaning = recording.Rate; p.study != nil && explained(recording.Target) > explained(recording.Rate)+clearlyBetter {
+	c.meaning = recording.Rate
+	if p.sample != nil && explained(recording.Target) > explained(recording.Rate)+clearlyBetter {
 		c.meaning = recording.Target
 	}
 	p.reportMeaning()

@@ -25,8 +25,8 @@ type planner struct {
 	command  command
 	// state has a column per state field, with a value per frame of the timeline.
 	state [][]float64
-	// study is nil until the motion has been measured.
-	study *study
+	// sample is nil until the motion has been measured.
+	sample *motionSample
 }
 
 func (c *Conversion) planRecording(ctx context.Context) (err error) {
@@ -54,7 +54,7 @@ func (c *Conversion) planRecording(ctx context.Context) (err error) {
 	if err := p.layOut(frames, readings[:len(command)]); err != nil {
 		return err
 	}
-	if err := p.openFootage(ctx); err != nil {
+	if err := p.openFrames(ctx); err != nil {
 		return err
 	}
 	p.keepState(readings[len(command)+len(values):])
@@ -69,7 +69,7 @@ func (c *Conversion) planRecording(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	letters, err := p.spell(pairs)
+	letters, err := p.nameCommands(pairs)
 	if err != nil {
 		return err
 	}
@@ -129,12 +129,12 @@ func (p *planner) layOut(frames recording.Samples, command []streams.Reading) (e
 	return nil
 }
 
-// openFootage settles the frames' size and, for readings of more than 8 bits, their range.
-func (p *planner) openFootage(ctx context.Context) (err error) {
-	if p.footage, err = framestream.Open(ctx, p.recording, p.camera, p.options.Size); err != nil {
+// openFrames settles the frames' size and, for readings of more than 8 bits, their range.
+func (p *planner) openFrames(ctx context.Context) (err error) {
+	if p.images, err = framestream.Open(ctx, p.recording, p.camera, p.options.Size); err != nil {
 		return err
 	}
-	f := p.footage
+	f := p.images
 	switch {
 	case !p.options.Size.IsZero():
 	case p.camera.Images.Draw != nil:
@@ -168,7 +168,8 @@ func (p *planner) keepState(readings []streams.Reading) {
 		fields = append(fields, r.Field)
 		p.state = append(p.state, pairing.StateAt(p.timeline, r.Samples.Times, r.Column.Numbers))
 	}
-	if p.Header.StateNames = names(fields); len(fields) > 0 && len(p.options.State) == 0 && p.options.Pairing != Unpaired {
+	p.Header.StateNames = names(fields)
+	if len(fields) > 0 && len(p.options.State) == 0 && p.options.Pairing != Unpaired {
 		p.chose("state", p.abbreviate(fields), "The state has %s", english.Plural(len(fields), "value", ""))
 	}
 }
@@ -198,7 +199,8 @@ func (p *planner) makeSteps(pairs []pairing.Pair, letters []string, keepAll bool
 		step := robotlog.Step{Episode: t.Episodes[k], Time: t.Seconds(k), Split: t.Splits[k]}
 		wanted := keepAll || k == paired
 		if len(pairs) > 0 && pairs[0].From == k {
-			step.Command, step.Values, paired, wanted = letters[0], pairs[0].Values, pairs[0].To, true
+			step.Command, step.Values = letters[0], pairs[0].Values
+			paired, wanted = pairs[0].To, true
 			pairs, letters = pairs[1:], letters[1:]
 		}
 		if !wanted {

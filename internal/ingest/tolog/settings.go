@@ -95,8 +95,8 @@ func ascends(values []float64) bool {
 	return true
 }
 
-// repairs reports whether any setting asks for a converted log to be paired anew.
-func (s Settings) repairs() bool {
+// pairsAgain reports whether any setting asks for a converted log to be paired anew.
+func (s Settings) pairsAgain() bool {
 	return len(s.Command)+len(s.State)+len(s.Bins)+s.Clusters > 0 || s.Lag != nil || s.Interval != pairing.Interval{} ||
 		!isAuto(s.Meaning) || !isAuto(s.Pairing)
 }

@@ -31,9 +31,10 @@ func Snapshot(ctx context.Context, path, camera string, index int, size frame.Si
 	if err != nil {
 		return im, err
 	}
+	const sameSpan = 0.02 // radians: about the degree between a scanner's beams
 	own := stream.Images.Sensor
 	switch {
-	case own.Kind != sensor.Kind || math.Abs(own.Span-sensor.Span) > 0.02:
+	case own.Kind != sensor.Kind || math.Abs(own.Span-sensor.Span) > sameSpan:
 		return im, c.errorf("%s comes from another kind of sensor, or field of view, than the model was learned from", stream.Name)
 	case index < 0 || index >= stream.Count:
 		return im, c.errorf("%s has frames 0 to %d, and no frame %d", stream.Name, stream.Count-1, index)

@@ -24,7 +24,7 @@ func (c *Conversion) planStored(ctx context.Context, log *robotlog.Log) (err err
 	if !c.options.Size.IsZero() {
 		c.Header.Size = c.options.Size
 	}
-	if c.footage, err = framestream.Open(ctx, c.recording, c.recording.Streams()[0], c.Header.Size); err != nil {
+	if c.images, err = framestream.Open(ctx, c.recording, c.recording.Streams()[0], c.Header.Size); err != nil {
 		return err
 	}
 	if shares := (robotlog.Shares{Holdout: c.options.Holdout, Validation: c.options.Validation}); log.Shares == nil || *log.Shares != shares {

@@ -103,7 +103,8 @@ func (c *Conversion) chooseState(camera recording.Stream, command []streams.Fiel
 func (c *Conversion) abbreviate(fields []streams.Field) string {
 	first := fields[0].Path
 	for end := len(first); len(fields) > 1 && end > 0; {
-		if end = strings.LastIndexAny(first[:end], ".["); end > 0 {
+		end = strings.LastIndexAny(first[:end], ".[")
+		if end > 0 {
 			if below, err := c.namedFields([]string{first[:end]}); err == nil && slices.Equal(streams.Paths(below), streams.Paths(fields)) {
 				return first[:end]
 			}

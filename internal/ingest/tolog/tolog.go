@@ -44,7 +44,7 @@ type Conversion struct {
 	notes     []string
 	options   Options
 	recording recording.Recording
-	footage   *framestream.Footage
+	images    *framestream.Stream
 	messages  []int // each step's position in the image stream
 	// stored is set if the recording is a log that keeps its pairs, and unchanged if it keeps everything.
 	stored    *robotlog.Log
@@ -113,7 +113,7 @@ func (c *Conversion) Recording() recording.Recording { return c.recording }
 func (c *Conversion) Plan(ctx context.Context) error {
 	var err error
 	stored, isStored := c.recording.(*storedlog.Recording)
-	if isStored && !c.options.repairs() {
+	if isStored && !c.options.pairsAgain() {
 		err = c.planStored(ctx, stored.Log)
 	} else {
 		err = c.planRecording(ctx)
@@ -141,7 +141,7 @@ func (c *Conversion) Files() []string {
 
 // Frames hands visit the frame of each step, in order. Visit may keep the image, but not change it.
 func (c *Conversion) Frames(ctx context.Context, visit func(step int, im frame.Image) error) error {
-	return c.footage.Each(ctx, c.messages, visit)
+	return c.images.Each(ctx, c.messages, visit)
 }
 
 // Write stores the log at path, or leaves nothing there.
@@ -167,8 +167,8 @@ func (c *Conversion) write(path string, frames func(add func(step int, im frame.
 // Close releases the recording and any temporary files.
 func (c *Conversion) Close() error {
 	err := c.recording.Close()
-	if c.footage != nil {
-		err = errors.Join(err, c.footage.Close())
+	if c.images != nil {
+		err = errors.Join(err, c.images.Close())
 	}
 	return err
 }

@@ -36,7 +36,8 @@ func (r *reader) add(ctx context.Context, path string) error {
 	case kind == frameKind:
 		return fmt.Errorf("%s is a single frame: give the folder that holds the frames", path)
 	case kind == tableKind:
-		if table, tableErr = usertable.Read(path, usertable.Options{}); tableErr == nil && !slices.ContainsFunc(table.Columns, listsFrames) {
+		table, tableErr = usertable.Read(path, usertable.Options{})
+		if tableErr == nil && !slices.ContainsFunc(table.Columns, listsFrames) {
 			r.tables = append(r.tables, table)
 			return nil
 		}
@@ -106,7 +107,8 @@ func (r *reader) addFolder(ctx context.Context, root string) error {
 				}
 			}
 		}
-		if level = below; len(files) == 0 {
+		level = below
+		if len(files) == 0 {
 			continue
 		}
 		kinds := slices.Sorted(maps.Keys(files))

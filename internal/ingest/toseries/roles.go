@@ -69,7 +69,8 @@ func (r *reader) findRoles(t *usertable.Table) (roles, error) {
 		findTime(t, &found)
 	}
 	var spare []string
-	if found.guessed = len(found.readings) == 0; found.guessed {
+	found.guessed = len(found.readings) == 0
+	if found.guessed {
 		var err error
 		if found.readings, spare, err = sensors(t, found); err != nil {
 			return roles{}, err
@@ -89,7 +90,8 @@ func (r *reader) findRoles(t *usertable.Table) (roles, error) {
 	if len(found.readings) == 0 {
 		return roles{}, fmt.Errorf("%s has no column of readings among %s: name them with --columns", t.Path, naming.List(t.Names()))
 	}
-	if spare = slices.DeleteFunc(spare, found.has); len(spare) > 0 && found.key == "" {
+	spare = slices.DeleteFunc(spare, found.has)
+	if len(spare) > 0 && found.key == "" {
 		r.notef("Left out as text, times or counters: %s (--columns).", naming.List(spare))
 	}
 	return found, nil
@@ -243,9 +245,9 @@ func codes(cells []string) (of []int, names []string) {
 	return of, names
 }
 
-// respell gives each name the commonest spelling among those that differ only in
+// unifyNames gives each name the commonest spelling among those that differ only in
 // case, spacing or a final stop. Spellings that are both common stay apart.
-func respell(cells []string) []string {
+func unifyNames(cells []string) []string {
 	of, names := codes(cells)
 	counts, commonest := make([]int, len(names)), map[string]int{}
 	for _, code := range of {

@@ -66,7 +66,8 @@ func newSheet(t *usertable.Table, found roles) (*sheet, error) {
 	}
 	for _, name := range slices.Concat(found.readings, found.truth, []string{found.time, found.episode, found.key}) {
 		if name != "" && column[name] == nil {
-			if column[name] = t.Find(name); column[name] == nil {
+			column[name] = t.Find(name)
+			if column[name] == nil {
 				return nil, fmt.Errorf("%s has no column %q, which other tables have", t.Path, name)
 			}
 		}
@@ -91,11 +92,11 @@ func newSheet(t *usertable.Table, found roles) (*sheet, error) {
 		if row := slices.Index(cells, ""); row >= 0 {
 			return nil, fmt.Errorf("%s: the sensor's name in %q is missing", t.Where(row), found.key)
 		}
-		s.key, s.keys = codes(respell(cells))
+		s.key, s.keys = codes(unifyNames(cells))
 	}
 	names := make([]string, s.rows)
 	if found.episode != "" {
-		names = respell(column[found.episode].Text())
+		names = unifyNames(column[found.episode].Text())
 	}
 	s.episodes = group(names, found.time != "")
 	return s, nil

@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/diffeolab/internal/format/sampledata"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/series"
 )
@@ -160,10 +161,7 @@ func TestFaultsAreNamed(t *testing.T) {
 }
 
 func TestBluetoothTracksNeedNoFlags(t *testing.T) {
-	const dir = "../../../../shared/data/bluetooth-tracks"
-	if _, err := os.Stat(dir); err != nil {
-		t.Skip("the public data are absent")
-	}
+	dir := sampledata.Path(t, "bluetooth-tracks")
 	found, told := read(t, Options{}, dir), read(t, Options{Time: "1", Key: "2", Value: "4", Step: 0.5, Truth: []string{"5", "6"}}, dir)
 	if found.Fill()+told.Fill() == 0 || !mat.Equal(found.Readings, told.Readings) {
 		t.Error("the flags that spell out the layout change the readings")

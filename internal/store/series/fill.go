@@ -77,7 +77,8 @@ func interpolate(values []float64, fallback float64) (gaps []linalg.Span) {
 			before, after = values[end], values[end]
 		}
 		if start > 0 {
-			if before = values[start-1]; end == len(values) {
+			before = values[start-1]
+			if end == len(values) {
 				after = before
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/diffeolab/internal/format/sampledata"
 	"example.com/diffeolab/internal/ingest/tolog"
 	"example.com/diffeolab/pipeline"
 )
@@ -161,10 +162,7 @@ func TestLeRobotWithSomeEpisodesDownloaded(t *testing.T) {
 }
 
 func TestARealCarsLagIsFound(t *testing.T) {
-	const path = "../../../../shared/data/donkey-warehouse"
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("the Donkey Car log is not here")
-	}
+	path := sampledata.Path(t, "donkey-warehouse")
 	c, err := tolog.Prepare(t.Context(), tolog.Options{Path: path, Scratch: t.TempDir(), Settings: tolog.Defaults()})
 	if err != nil {
 		t.Fatal(err)

@@ -188,7 +188,8 @@ func (f *recordFile) chunk(index int) *cachedChunk {
 	ahead, budget := runtime.GOMAXPROCS(0), int64(cacheBytes/2)
 	for i := index + 1; i < min(len(f.spans), index+1+2*cacheChunks()) && ahead > 0; i++ {
 		if s := f.spans[i]; s.chunk {
-			if budget -= s.size; budget < 0 {
+			budget -= s.size
+			if budget < 0 {
 				break
 			}
 			f.cache.release(f.cache.acquire(f, i))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/format/ros/bagtest"
+	"example.com/diffeolab/internal/format/sampledata"
 )
 
 // expectedRecord is a record as the MCAP conformance suite describes it.
@@ -38,7 +39,7 @@ func (r expectedRecord) field(name string) string {
 }
 
 func TestMCAPConformance(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(bagtest.Sample(t, "mcap-conformance"), "*", "*.mcap"))
+	paths, _ := filepath.Glob(filepath.Join(sampledata.Path(t, "mcap-conformance"), "*", "*.mcap"))
 	if len(paths) == 0 {
 		t.Fatal("no cases")
 	}
@@ -83,7 +84,7 @@ func TestSampleCounts(t *testing.T) {
 		"ros2/rosbag2/mcap/wbag": 6074, "ros2/rosbag2/sqlite3/wbag": 6074, "ros2/rosbag2/mcap/talker": 20, "ros2/rosbag2/sqlite3/talker": 20,
 		"ros2/all-types/test_bag_mcap": 188, "ros2/all-types/test_bag_sqlite3": 188,
 	} {
-		if got, b, err := readAll(t, bagtest.Sample(t, name)); err != nil || len(got) != want || len(b.Losses) > 0 {
+		if got, b, err := readAll(t, sampledata.Path(t, name)); err != nil || len(got) != want || len(b.Losses) > 0 {
 			t.Errorf("%s: %d messages, want %d; %v", name, len(got), want, err)
 		}
 	}

@@ -53,7 +53,8 @@ func (w *window) holds(at, n int64) bool {
 // message describes the size bytes at at, reading only the head of a large one.
 func (w *window) message(topic *Topic, time, at, size int64) (m Message, err error) {
 	m = Message{Topic: topic, Time: time, At: Location{offset: at, size: int32(size)}}
-	if m.whole = size <= headSize || w.holds(at, size); !m.whole {
+	m.whole = size <= headSize || w.holds(at, size)
+	if !m.whole {
 		size = headSize
 	}
 	m.Head, err = w.bytes(at, uint64(size))

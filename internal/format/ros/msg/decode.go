@@ -64,7 +64,8 @@ func (d *Decoder) count() (int, error) {
 }
 
 func (d *Decoder) allocate(n int) ([]Value, error) {
-	if d.budget -= n; d.budget < 0 {
+	d.budget -= n
+	if d.budget < 0 {
 		return nil, fmt.Errorf("the message declares more values than its size allows, or than the limit of %d", MaxValues)
 	}
 	if n > cap(d.values)-len(d.values) {

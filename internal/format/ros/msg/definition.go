@@ -155,7 +155,8 @@ func (r *resolver) resolve(name string, depth int) (*structure, error) {
 		} else if parts[2] != "" {
 			f.length = variable
 		}
-		if f.kind, ok = primitives[parts[1]]; !ok {
+		f.kind, ok = primitives[parts[1]]
+		if !ok {
 			var err error
 			if f.message, err = r.resolve(qualify(parts[1], name), depth+1); err != nil {
 				return nil, err

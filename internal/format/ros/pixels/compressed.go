@@ -119,7 +119,8 @@ func (n *nibbles) number() (value int) {
 	for shift := 0; shift < 33 && n.at/8 < len(n.data)/4; shift += 3 {
 		nibble := int(binary.LittleEndian.Uint32(n.data[n.at/8*4:]) >> (28 - n.at%8*4))
 		n.at++
-		if value |= nibble & 7 << shift; nibble&8 == 0 {
+		value |= nibble & 7 << shift
+		if nibble&8 == 0 {
 			return value
 		}
 	}

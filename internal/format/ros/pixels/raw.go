@@ -48,7 +48,8 @@ func formatOf(encoding string) (format, error) {
 	name := strings.ToLower(encoding)
 	if pattern, ok := strings.CutPrefix(name, "bayer_"); ok && len(pattern) > 4 {
 		bytes := map[string]int{"8": 1, "16": 2}[pattern[4:]]
-		if pattern = pattern[:4]; bytes > 0 && strings.Contains(" rggb bggr gbrg grbg ", " "+pattern+" ") {
+		pattern = pattern[:4]
+		if bytes > 0 && strings.Contains(" rggb bggr gbrg grbg ", " "+pattern+" ") {
 			return format{channels: 1, bytes: bytes, bayer: pattern}, nil
 		}
 	}

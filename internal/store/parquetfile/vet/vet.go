@@ -65,7 +65,8 @@ func (v *vetter) footer(length int64) error {
 	}
 	rows := int64(0)
 	for _, group := range footer.RowGroups {
-		if rows += group.NumRows; group.NumRows < 0 || rows > footer.NumRows {
+		rows += group.NumRows
+		if group.NumRows < 0 || rows > footer.NumRows {
 			return errImpossible
 		}
 		for _, chunk := range group.Columns {
@@ -102,7 +103,8 @@ func (v *vetter) chunk(chunk format.ColumnChunk) (err error) {
 		}
 		length += int64(page.CompressedPageSize)
 		count := int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
-		if values -= count; page.CompressedPageSize < 0 || length > left || count < 0 || values < 0 ||
+		values -= count
+		if page.CompressedPageSize < 0 || length > left || count < 0 || values < 0 ||
 			page.DictionaryPageHeader.V.NumValues > page.UncompressedPageSize || !hasSoundLevels(page.DataPageHeaderV2.V, length) {
 			return errImpossible
 		}

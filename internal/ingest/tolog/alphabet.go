@@ -16,8 +16,8 @@ import (
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
-// spell returns each pair's letter, and puts the alphabet in the header.
-func (p *planner) spell(pairs []pairing.Pair) ([]string, error) {
+// nameCommands returns each pair's letter, and puts the alphabet in the header.
+func (p *planner) nameCommands(pairs []pairing.Pair) ([]string, error) {
 	letters := make([]string, len(pairs))
 	if c := &p.command; c.Named {
 		for i, pair := range pairs {
@@ -96,7 +96,8 @@ func (p *planner) chooseBins(train [][]float64, pairs []pairing.Pair) (*robotlog
 // is not one. They are names, so a rare one must not join its neighbour.
 func (p *planner) codes(pairs []pairing.Pair) [][]float64 {
 	c := &p.command
-	if !c.stated || len(c.fields) > 1 || p.options.Clusters > 0 || slices.ContainsFunc(c.levels, func(v []float64) bool { return v[0] != math.Round(v[0]) }) {
+	isFraction := func(v []float64) bool { return v[0] != math.Round(v[0]) }
+	if !c.stated || len(c.fields) > 1 || p.options.Clusters > 0 || slices.ContainsFunc(c.levels, isFraction) {
 		return nil
 	}
 	var codes [][]float64
@@ -104,7 +105,8 @@ func (p *planner) codes(pairs []pairing.Pair) [][]float64 {
 		codes = append(codes, pair.Values)
 	}
 	slices.SortFunc(codes, slices.Compare)
-	if codes = slices.CompactFunc(codes, slices.Equal); len(codes) > 2*mostLevels {
+	codes = slices.CompactFunc(codes, slices.Equal)
+	if len(codes) > 2*mostLevels {
 		return nil
 	}
 	return codes
@@ -115,10 +117,13 @@ func (p *planner) codes(pairs []pairing.Pair) [][]float64 {
 // Otherwise they count alike, except that the idle joints of a long vector,
 // which share a unit, are not magnified into noise.
 func (p *planner) scales(spreads []float64) []float64 {
-	const leastWeight, longVector = 0.3, 7
+	const (
+		leastWeight = 0.3 // so that a value whose effect was missed still counts
+		longVector  = 7   // more than the six values of a velocity in space
+	)
 	weights := slices.Repeat([]float64{1}, len(spreads))
-	if p.study != nil && p.study.flow.Flow >= explainsWell {
-		for d, gain := range p.study.flow.Gains {
+	if p.sample != nil && p.sample.flow.Flow >= explainsWell {
+		for d, gain := range p.sample.flow.Gains {
 			weights[d] = gain * spreads[d]
 		}
 	} else if len(spreads) >= longVector {

@@ -15,8 +15,8 @@ import (
 	"example.com/diffeolab/internal/numeric/parallel"
 )
 
-// study is the motion in a sample of the training steps.
-type study struct {
+// motionSample is the motion in a sample of the training steps.
+type motionSample struct {
 	steps   []int
 	motions []motion.Motion
 	// flow is how well the commands explain it, once their meaning and lag are settled.
@@ -24,25 +24,27 @@ type study struct {
 }
 
 const (
-	// A study looks at this many stretches of this many frames, or at all the training frames if those are fewer.
+	// The sample is this many stretches of this many frames, or all the training frames if those are fewer.
+	// Stretches are long against any lag, and spread out so that one dull part of a log does not decide.
 	stretches, stretchFrames = 5, 300
 
-	// Shares of the motion's variance.
-	explainsSomething = 0.1
-	explainsWell      = 0.2
-	clearlyBetter     = 0.03
+	// Shares of the motion's variance that the commands explain. They are low
+	// because the motion is measured roughly, on thumbnails.
+	explainsSomething = 0.1  // less is taken for chance
+	explainsWell      = 0.2  // enough to let the flow decide
+	clearlyBetter     = 0.03 // the gain for which a plainer choice is given up
 )
 
-// measure decodes the study's frames, keeping them for the log, and measures their motion.
-func (p *planner) measure(ctx context.Context) (*study, error) {
+// measure decodes the sample's frames, keeping them for the log, and measures their motion.
+func (p *planner) measure(ctx context.Context) (*motionSample, error) {
 	t := p.timeline
-	var sample []int
+	var sampled []int
 	for k := range t.Train {
 		if k*stretches%t.Train < stretches*stretchFrames {
-			sample = append(sample, k)
+			sampled = append(sampled, k)
 		}
 	}
-	wanted := pick(t.Messages, sample)
+	wanted := pick(t.Messages, sampled)
 	// A short video is cheaper to decode to its end now than to start again for its test frames.
 	if t.Len() <= stretches*stretchFrames && p.camera.Type == "video" {
 		wanted = t.Messages
@@ -52,17 +54,18 @@ func (p *planner) measure(ctx context.Context) (*study, error) {
 		motion.Thumbnail
 	}
 	thumbnails := make([]motion.Thumbnail, len(wanted))
-	err := framestream.Map(ctx, p.footage, wanted, func(im frame.Image) shrunk { return shrunk{im, motion.Shrink(im)} }, func(i int, s shrunk) error {
+	shrink := func(im frame.Image) shrunk { return shrunk{im, motion.Shrink(im)} }
+	err := framestream.Map(ctx, p.images, wanted, shrink, func(i int, s shrunk) error {
 		thumbnails[i] = s.Thumbnail
-		return p.footage.Keep(p.options.Scratch, wanted[i], s.Image)
+		return p.images.Keep(p.options.Scratch, wanted[i], s.Image)
 	})
 	if err != nil {
 		return nil, err
 	}
-	s := &study{}
+	s := &motionSample{}
 	var firsts []int
-	for i, k := range sample[:len(sample)-1] {
-		if sample[i+1] == k+1 && t.Joined[k] {
+	for i, k := range sampled[:len(sampled)-1] {
+		if sampled[i+1] == k+1 && t.Joined[k] {
 			s.steps, firsts = append(s.steps, k), append(firsts, i)
 		}
 	}
@@ -73,13 +76,13 @@ func (p *planner) measure(ctx context.Context) (*study, error) {
 	})
 }
 
-// examples returns the study's motions with the commands of lag steps before.
+// examples returns the sample's motions with the commands of lag steps before.
 // A name becomes a vector with a 1 in its place.
 func (p *planner) examples(signal pairing.Signal, lag int) (commands [][]float64, motions []motion.Motion) {
 	// The rarest of very many names add time but no evidence.
 	const mostNames = 32
 	t := p.timeline
-	for i, k := range p.study.steps {
+	for i, k := range p.sample.steps {
 		from := k - lag
 		if from < 0 || from >= t.Train-1 || t.Episodes[from] != t.Episodes[k] || signal.Steps[from] == nil {
 			continue
@@ -90,14 +93,17 @@ func (p *planner) examples(signal pairing.Signal, lag int) (commands [][]float64
 			values = make([]float64, min(mostNames, len(p.command.names)))
 			values[name%mostNames] = 1
 		}
-		commands, motions = append(commands, values), append(motions, p.study.motions[i])
+		commands, motions = append(commands, values), append(motions, p.sample.motions[i])
 	}
 	return commands, motions
 }
 
 // possibleLags lists the lags to try, the least surprising first: up to a second, within limits.
 func (p *planner) possibleLags() []int {
-	const leastReach, mostReach = 12, 40
+	const (
+		leastReach = 12 // frames, for logs that are slow or have no times
+		mostReach  = 40 // frames, since each lag costs a regression
+	)
 	reach := leastReach
 	if period := p.timeline.Period; period > 0 {
 		reach = min(max(leastReach, int(time.Second/period)), mostReach)
@@ -144,7 +150,7 @@ func (p *planner) bestLag(signal pairing.Signal, lags []int) timing {
 		}
 		timings[i].change = motion.ExplainChange(commands, motions)
 	})
-	const aboutAsGood = 0.002
+	const aboutAsGood = 0.002 // far below clearlyBetter, so that it only breaks ties
 	best := timings[0]
 	for _, t := range timings {
 		if t.score() > best.score()+aboutAsGood {
@@ -152,7 +158,8 @@ func (p *planner) bestLag(signal pairing.Signal, lags []int) timing {
 		}
 	}
 	// Among few examples, one of many lags does well by chance.
-	if margin := clearlyBetter + 3/float64(1+len(usual)); best.score() < explainsSomething+margin || best.score() < timings[0].score()+margin {
+	margin := clearlyBetter + 3/float64(1+len(usual))
+	if best.score() < explainsSomething+margin || best.score() < timings[0].score()+margin {
 		return timings[0]
 	}
 	return best
@@ -196,7 +203,8 @@ func (p *planner) stateFollowsCommand() bool {
 				miss := (state[k] - commands[i][d]) / spread
 				squares += miss * miss
 			}
-			return squares < 0.25*float64(len(frames))
+			const near = 0.5 // spreads; an unrelated state misses by 1 or more
+			return squares < near*near*float64(len(frames))
 		}) {
 			followed++
 		}
@@ -208,11 +216,15 @@ func (p *planner) stateFollowsCommand() bool {
 // continuous values that were not asked for, it drops those that do nothing, so
 // that the alphabet is spent on the others.
 func (p *planner) weighValues() {
-	const fewValues, ownShare = 4, 0.1
-	c, s := &p.command, p.study
+	const (
+		fewValues = 4   // of more, as of an arm's joints, each explains too little to be judged alone
+		ownShare  = 0.1 // a value that alone explains this much of one part of the flow stays
+	)
+	c, s := &p.command, p.sample
 	commands, motions := p.examples(p.signal(c.meaning), p.Header.Lag)
 	s.flow = motion.ExplainFlow(commands, motions)
-	if len(p.options.Command) > 0 || c.Named || c.levels != nil || len(c.fields) > fewValues || s.flow.Flow < explainsWell || p.camera.Images.Draw != nil {
+	isFixed := len(p.options.Command) > 0 || c.Named || c.levels != nil
+	if isFixed || len(c.fields) > fewValues || s.flow.Flow < explainsWell || p.camera.Images.Draw != nil {
 		return
 	}
 	for d := len(c.fields) - 1; d >= 0 && len(c.fields) > 1; d-- {
@@ -238,17 +250,22 @@ func (p *planner) weighValues() {
 // pixel between them. Then it skips frames until it moves about two, as far as
 // the commands last and enough pairs remain.
 func (p *planner) chooseInterval(signal pairing.Signal) int {
-	const enoughMotion, wantedMotion, enoughPairs, longest = 1, 2, 100, 64
+	const (
+		enoughMotion = 1   // pixels; less is lost when a match is rounded to a pixel
+		wantedMotion = 2   // pixels, so that weaker commands still move about one
+		enoughPairs  = 100 // for a few commands to have tens each
+		longest      = 64  // frames, which bounds the search when the image hardly moves
+	)
 	frames, lengths := 1, []float64{}
-	for i, k := range p.study.steps {
+	for i, k := range p.sample.steps {
 		if values := signal.Steps[k]; values != nil && (p.command.Named || !pairing.IsZero(values)) {
-			lengths = append(lengths, p.study.motions[i].Flow.Length())
+			lengths = append(lengths, p.sample.motions[i].Flow.Length())
 		}
 	}
 	slices.Sort(lengths)
 	// Edges that the user gave for one frame's changes would not fit their sums.
 	fixed := signal.Summed && len(p.options.Bins) > 0
-	if p.study.flow.Flow >= explainsWell && len(lengths) > 0 && !fixed {
+	if p.sample.flow.Flow >= explainsWell && len(lengths) > 0 && !fixed {
 		if usual := lengths[len(lengths)*3/4]; usual < enoughMotion {
 			most := min(int(math.Round(wantedMotion/max(usual, 1e-3))), p.timeline.Train/enoughPairs, longest)
 			for frames < most && p.lasts(signal, frames) {
@@ -274,7 +291,7 @@ func (p *planner) lasts(signal pairing.Signal, steps int) bool {
 		for k, a := range train {
 			b := train[(k+distance)%len(train)]
 			for d := 0; d < len(a) && b != nil; d++ {
-				difference := (a[d] - b[d]) * p.study.flow.Gains[d]
+				difference := (a[d] - b[d]) * p.sample.flow.Gains[d]
 				if p.command.Named {
 					difference = min(1, math.Abs(a[d]-b[d]))
 				}
@@ -286,5 +303,6 @@ func (p *planner) lasts(signal pairing.Signal, steps int) bool {
 	// Several far distances, lest one be a period of the commands.
 	n := p.timeline.Train
 	far := (unlike(n/2) + unlike(n/3) + unlike(n/5) + unlike(n/7)) / 4
-	return unlike(steps) <= 0.4*far
+	const stillAlike = 0.4 // of the difference between unrelated commands: a correlation of 0.6
+	return unlike(steps) <= stillAlike*far
 }
