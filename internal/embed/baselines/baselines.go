@@ -4,6 +4,7 @@
 package baselines
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/diffeolab/internal/embed/warping/kernel"
 	"example.com/diffeolab/internal/numeric/linalg"
 )
 
@@ -30,8 +32,8 @@ const (
 	// Up to exactSamples, every sample is a landmark, and the methods are exact.
 	exactSamples     = 2500
 	defaultLandmarks = 500
-	// MaxLandmarks bounds the matrix of landmarks by samples to 800 MB.
-	MaxLandmarks = 5000
+	// defaultNeighbours is enough to connect most graphs, and too few to cut across most folds.
+	defaultNeighbours = 12
 	// tolerance puts coordinates within about 1e-6 of a dense solver's.
 	tolerance = 1e-8
 )
@@ -104,19 +106,12 @@ func (m *Model) Apply(x *mat.Dense, episode []int) *mat.Dense {
 }
 
 func (s Settings) withDefaults(samples int) Settings {
-	if s.Landmarks == 0 && samples > exactSamples {
-		s.Landmarks = defaultLandmarks
-	} else if s.Landmarks == 0 {
-		s.Landmarks = samples
+	if samples > exactSamples {
+		s.Landmarks = cmp.Or(s.Landmarks, defaultLandmarks)
 	}
-	s.Landmarks = min(max(s.Landmarks, s.Dim+2), samples)
-	if s.Width == 0 {
-		s.Width = 1
-	}
-	if s.Neighbours == 0 {
-		s.Neighbours = 12
-	}
-	s.Neighbours = min(s.Neighbours, samples-1)
+	s.Landmarks = min(max(cmp.Or(s.Landmarks, samples), s.Dim+2), samples)
+	s.Width = cmp.Or(s.Width, 1)
+	s.Neighbours = min(cmp.Or(s.Neighbours, defaultNeighbours), samples-1)
 	s.Common, s.Adjacent = max(s.Common, 1), max(s.Adjacent, 1)
 	return s
 }
@@ -176,27 +171,25 @@ func stratified(n, k int) []int {
 }
 
 // A projection maps a sample's kernel values at the landmarks to coordinates.
-type projection struct {
-	weights *mat.Dense // eigenvectors over the roots of their eigenvalues
-	offset  []float64
-}
+// Its weights are eigenvectors over the roots of their eigenvalues.
+type projection struct{ *kernel.Affine }
 
 // decompose centres the landmarks' kernel matrix in place, and returns the
 // projection onto its leading eigenvectors and the landmarks' own coordinates.
-func decompose(kernel *mat.Dense, dim int) (projection, *mat.Dense, error) {
-	mean := linalg.Mean(kernel)
+func decompose(gram *mat.Dense, dim int) (projection, *mat.Dense, error) {
+	mean := linalg.Mean(gram)
 	grand := floats.Sum(mean) / float64(len(mean))
 	for i := range mean {
-		row := kernel.RawRowView(i)
+		row := gram.RawRowView(i)
 		floats.Sub(row, mean)
 		floats.AddConst(grand-mean[i], row)
 	}
-	values, vectors, err := linalg.LeadingEigen(kernel, dim, tolerance)
+	values, vectors, err := linalg.LeadingEigen(gram, dim, tolerance)
 	if err != nil {
 		return projection{}, nil, err
 	}
 	for rank, v := range values {
-		if v <= 1e-12*math.Abs(values[0]) {
+		if v <= 1e-12*math.Abs(values[0]) { // rounding error
 			return projection{}, nil, tooFlat(rank, dim)
 		}
 	}
@@ -206,21 +199,16 @@ func decompose(kernel *mat.Dense, dim int) (projection, *mat.Dense, error) {
 	weights := new(mat.Dense)
 	weights.Apply(func(_, j int, v float64) float64 { return v / math.Sqrt(values[j]) }, vectors)
 	vectors.Apply(func(_, j int, v float64) float64 { return v * math.Sqrt(values[j]) }, vectors)
-	offset := linalg.Mul(mat.NewDense(1, len(mean), mean), weights).RawRowView(0)
-	floats.Scale(-1, offset)
-	return projection{weights, offset}, vectors, nil
+	return projection{kernel.Centred(weights, mean)}, vectors, nil
 }
 
 // apply returns the coordinates of n samples, whose kernel values fill supplies
 // a block at a time.
-func (p projection) apply(n int, fill func(kernel *mat.Dense, rows linalg.Span)) *mat.Dense {
-	landmarks, dim := p.weights.Dims()
-	out := mat.NewDense(n, dim, nil)
-	linalg.ForBlocks(n, 96, func(s linalg.Span) {
-		kernel := mat.NewDense(s.Len(), landmarks, nil)
-		fill(kernel, s)
-		linalg.AddMul(linalg.RowSpan(out, s), kernel, p.weights)
+func (p projection) apply(n int, fill func(values *mat.Dense, rows linalg.Span)) *mat.Dense {
+	landmarks, dim := p.Weights.Dims()
+	return linalg.MapBlocks(n, dim, func(dst *mat.Dense, s linalg.Span) {
+		values := mat.NewDense(s.Len(), landmarks, nil)
+		fill(values, s)
+		dst.Copy(p.Apply(values))
 	})
-	linalg.AddToRows(out, p.offset)
-	return out
 }

@@ -40,7 +40,8 @@ func (g graph) connect(points *mat.Dense) int {
 	outside := stratified(len(g), len(g))
 	for pieces, next := 1, 0; ; pieces++ {
 		piece := g.flood(next, reached)
-		if outside = slices.DeleteFunc(outside, func(i int) bool { return reached[i] }); len(outside) == 0 {
+		outside = slices.DeleteFunc(outside, func(i int) bool { return reached[i] })
+		if len(outside) == 0 {
 			return pieces
 		}
 		near := linalg.Nearest(linalg.Rows(points, piece), linalg.Rows(points, outside), 1)
@@ -76,7 +77,7 @@ func (g graph) flood(start int, marked []bool) []int {
 //
 // It is Dijkstra's method, except that a search which meets a finished source
 // takes over that source's row instead of going on through it. Sources come in
-// random order, so that soon every search is hemmed in, and in batches of fixed
+// random order, so that soon every search meets one, and in batches of fixed
 // size, so that rounding does not depend on the number of cores.
 func (g graph) shortestPaths(ctx context.Context, sources []int) (*mat.Dense, error) {
 	const batchSize = 64
@@ -127,8 +128,8 @@ func fillInfinite(distances []float64) {
 func shorten(distances []float64, first float64, onward []float64) {
 	distances = distances[:len(onward)]
 	for i, d := range onward {
-		if d += first; d < distances[i] {
-			distances[i] = d
+		if first+d < distances[i] {
+			distances[i] = first + d
 		}
 	}
 }

@@ -115,7 +115,7 @@ func (h neighbourhood) edgesFrom(queries *mat.Dense, own bool) [][]edge {
 			for rank, j := range index {
 				switch {
 				case own && j == q, len(edges[q]) == h.Neighbours:
-				case h.Method == STIsomap && h.bestOfItsPass(j, index[:rank]):
+				case h.Method == STIsomap && h.isCommonTemporalNeighbour(j, index[:rank]):
 					edges[q] = append(edges[q], edge{j, distance[rank] / h.Common})
 				default:
 					edges[q] = append(edges[q], edge{j, distance[rank]})
@@ -126,9 +126,9 @@ func (h neighbourhood) edgesFrom(queries *mat.Dense, own bool) [][]edge {
 	return edges
 }
 
-// bestOfItsPass reports whether j is a non-trivial match, and so a common
+// isCommonTemporalNeighbour reports whether j is a non-trivial match, and so a common
 // temporal neighbour: none of the nearer points is close to it in time.
-func (h neighbourhood) bestOfItsPass(j int, nearer []int) bool {
+func (h neighbourhood) isCommonTemporalNeighbour(j int, nearer []int) bool {
 	reach := max(2*h.Window, 2)
 	return !slices.ContainsFunc(nearer, func(k int) bool {
 		return max(j-k, k-j) <= reach && h.episode[k] == h.episode[j]

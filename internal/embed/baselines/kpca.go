@@ -21,8 +21,7 @@ func (m *Model) fitKernelPCA(x *mat.Dense) error {
 			values[i] = math.Exp(rate * squared)
 		}
 	}
-	kernel := mat.NewDense(count, count, nil)
-	linalg.ForBlocks(count, 96, func(s linalg.Span) { gaussian(linalg.RowSpan(kernel, s), linalg.RowSpan(landmarks, s)) })
+	kernel := linalg.MapBlocks(count, count, func(dst *mat.Dense, s linalg.Span) { gaussian(dst, linalg.RowSpan(landmarks, s)) })
 	project, coordinates, err := decompose(kernel, m.Settings.Dim)
 	if err != nil {
 		return err
@@ -31,7 +30,8 @@ func (m *Model) fitKernelPCA(x *mat.Dense) error {
 		n, _ := x.Dims()
 		return project.apply(n, func(kernel *mat.Dense, s linalg.Span) { gaussian(kernel, linalg.RowSpan(x, s)) })
 	}
-	if m.Embedding = coordinates; count < n {
+	m.Embedding = coordinates
+	if count < n {
 		m.Embedding = m.extend(x, nil)
 	}
 	return nil

@@ -13,14 +13,14 @@ import (
 // default number as well.
 const searchLandmarks = 64
 
-// An axis is one setting's ladder of values.
+// An axis is one setting's values, in rising order.
 type axis struct {
 	values []float64
 	start  int
 	set    func(s *Settings, value float64)
 }
 
-// Smoothings returns the ladder of blurs that a search climbs, with one more among them.
+// Smoothings returns the blurs that a search tries, with one more among them.
 func Smoothings(extra float64) []float64 {
 	sigmas := []float64{0, 1, 2, 3, 5, 8, 12, 20, extra}
 	slices.Sort(sigmas)
@@ -57,19 +57,20 @@ type search struct {
 
 	tried   map[Settings]bool
 	best    *Model
-	at      []int // the best rung of each axis
+	at      []int // the index of the best value on each axis
 	least   float64
 	failure error
 }
 
 // Tune fits s.Method in s.Dim dimensions at the settings whose model has
 // the least loss. It tries a coarse grid of the first two settings, with
-// s.Smoothing among them, and then walks up and down each setting's ladder from
+// s.Smoothing among them, and then steps up and down each setting's values from
 // the best point until none moves. An exhaustive search goes on to try the whole
 // of that grid with all landmarks, and walks again.
 func Tune(ctx context.Context, x *mat.Dense, episode []int, s Settings, exhaustive bool, loss func(*Model) float64) (*Model, error) {
 	s.Landmarks = max(searchLandmarks, 10*s.Dim)
-	h := &search{ctx: ctx, x: x, episode: episode, loss: loss, axes: axesOf(s.Method, s.Smoothing), start: s, tried: map[Settings]bool{}, least: math.Inf(1)}
+	h := &search{ctx: ctx, x: x, episode: episode, loss: loss, start: s, tried: map[Settings]bool{}, least: math.Inf(1)}
+	h.axes = axesOf(s.Method, s.Smoothing)
 	for _, a := range h.axes {
 		h.at = append(h.at, a.start)
 	}
@@ -83,7 +84,8 @@ func Tune(ctx context.Context, x *mat.Dense, episode []int, s Settings, exhausti
 	for h.walk(false) {
 	}
 	h.start.Landmarks = 0
-	if h.improves(h.at); exhaustive {
+	h.improves(h.at)
+	if exhaustive {
 		h.tryGrid(first, gridAxes, nil)
 		for h.walk(true) {
 		}
@@ -94,11 +96,11 @@ func Tune(ctx context.Context, x *mat.Dense, episode []int, s Settings, exhausti
 	return h.best, nil
 }
 
-// improves tries the settings at the given rungs, and keeps them if they are the best so far.
-func (h *search) improves(rungs []int) bool {
+// improves tries the settings at the given index on each axis, and keeps them if they are the best so far.
+func (h *search) improves(point []int) bool {
 	trial := h.start
 	for i, a := range h.axes {
-		a.set(&trial, a.values[rungs[i]])
+		a.set(&trial, a.values[point[i]])
 	}
 	if h.tried[trial] || h.ctx.Err() != nil {
 		return false
@@ -108,21 +110,22 @@ func (h *search) improves(rungs []int) bool {
 	if err != nil {
 		h.failure = cmp.Or(h.failure, err)
 	} else if loss := h.loss(model); loss < h.least {
-		h.best, h.least, h.at = model, loss, slices.Clone(rungs)
+		h.best, h.least, h.at = model, loss, slices.Clone(point)
 		return true
 	}
 	return false
 }
 
-// tryGrid varies the first few axes: over the given rungs, or with nil over all.
-func (h *search) tryGrid(rungs []int, axes int, only []int) {
+// tryGrid varies the first few axes: over the given indices, or with nil over all.
+func (h *search) tryGrid(point []int, axes int, only []int) {
 	if axes == 0 {
-		h.improves(rungs)
+		h.improves(point)
 		return
 	}
-	for rung := range h.axes[axes-1].values {
-		if rungs[axes-1] = rung; only == nil || slices.Contains(only, rung) {
-			h.tryGrid(rungs, axes-1, only)
+	for index := range h.axes[axes-1].values {
+		point[axes-1] = index
+		if only == nil || slices.Contains(only, index) {
+			h.tryGrid(point, axes-1, only)
 		}
 	}
 }
@@ -136,9 +139,10 @@ func (h *search) walk(patient bool) (moved bool) {
 	}
 	for i, a := range h.axes {
 		for _, direction := range []int{1, -1} {
-			rungs := slices.Clone(h.at)
-			for rungs[i] += direction; rungs[i] >= 0 && rungs[i] < len(a.values) && (rungs[i]-h.at[i])*direction <= reach; rungs[i] += direction {
-				moved = h.improves(rungs) || moved
+			point := slices.Clone(h.at)
+			for next := h.at[i] + direction; next >= 0 && next < len(a.values) && (next-h.at[i])*direction <= reach; next += direction {
+				point[i] = next
+				moved = h.improves(point) || moved
 			}
 		}
 	}

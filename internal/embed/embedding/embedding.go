@@ -1,4 +1,4 @@
-// Package embedding puts Diffeomorphic Warping and its baselines behind one door.
+// Package embedding gives Diffeomorphic Warping and its baselines one interface.
 // It prepares a series in the same way for all of them, fits on the training
 // samples alone, saves and applies fits, and scores them against the truth.
 package embedding
@@ -38,7 +38,7 @@ func Defaults() Options {
 	return Options{Method: Warping, Scale: Auto, Options: warping.Defaults(), Window: 1, Common: 1.5, Adjacent: 1, LabelMethod: warping.Drift}
 }
 
-// IsBaseline reports whether the method is one of package manifold's.
+// IsBaseline reports whether the method is one of package baselines'.
 func (o Options) IsBaseline() bool {
 	return !slices.Contains([]string{Warping, string(warping.Spectral), string(warping.MaxDet)}, o.Method)
 }
@@ -199,7 +199,8 @@ func (r *Result) fitBaseline(ctx context.Context, _ *series.Series, data trainin
 	r.Report = warping.Report{Samples: len(data.rows), Dim: o.Dim}
 	r.Report.Smoothing = settings.Smoothing
 	if b.fitted.Pieces > 1 {
-		r.Report.Warnings = []string{fmt.Sprintf("The neighbour graph fell into %d pieces, which were joined at their nearest points: more neighbours may suit better.", b.fitted.Pieces)}
+		r.Report.Warnings = []string{fmt.Sprintf("The neighbour graph fell into %d pieces, which were joined at "+
+			"their nearest points: more neighbours may suit better.", b.fitted.Pieces)}
 	}
 	return nil
 }

@@ -65,11 +65,14 @@ func (sc *Scorer) Estimates(scores []Score) *Estimates {
 		return track
 	}
 	e := &Estimates{Truth: shown(s.Truth)}
-	e.Axes[0], e.HeldOut, e.Simulated = "sample", len(sc.data.rows) < len(s.Samples), s.Simulated
+	e.HeldOut, e.Simulated = len(sc.data.rows) < len(s.Samples), s.Simulated
+	e.Axes[0] = "sample"
 	copy(e.Axes[2-len(columns):], series.Pick(s.TruthNames, columns))
 	for _, score := range scores {
 		if score.Estimate != nil && score.Method != Mean {
-			e.Methods, e.Errors, e.Tracks = append(e.Methods, score.Method), append(e.Errors, score.Error), append(e.Tracks, shown(score.Estimate))
+			e.Methods = append(e.Methods, score.Method)
+			e.Errors = append(e.Errors, score.Error)
+			e.Tracks = append(e.Tracks, shown(score.Estimate))
 		}
 	}
 	return e

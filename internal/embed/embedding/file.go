@@ -46,9 +46,15 @@ func readMatrices[Header any](path string, format parquetfile.Format[Header]) (h
 		return header, nil, err
 	}
 	defer file.Close()
-	if header, err = format.Header(file); err == nil {
-		rows, err = warping.ReadRows(file)
+	if header, err = format.Header(file); err != nil {
+		return header, nil, err
 	}
+	err = parquetfile.Scan(file, func(batch []warping.Row) error {
+		for _, row := range batch {
+			rows = append(rows, warping.Row{Matrix: row.Matrix, Values: slices.Clone(row.Values)})
+		}
+		return nil
+	})
 	return header, rows, err
 }
 

@@ -9,7 +9,8 @@ func (o Options) Memory(samples, readings int) int64 {
 	return seriesMemory(samples, readings) + 8*int64(samples)*int64(max(o.Landmarks, 300)*(o.Dim+4))
 }
 
-// BaselineMemory estimates the peak bytes of tuning or fitting the baselines.
+// BaselineMemory estimates the peak bytes of tuning or fitting the baselines. They hold the distances between all of
+// up to 2,500 samples, or else from 500 landmarks to a graph of up to 20,000.
 func BaselineMemory(samples, readings int) int64 {
 	distances := max(min(samples, 2500)*min(samples, 2500), min(samples, 20000)*min(samples, 500))
 	return seriesMemory(samples, readings) + 32*int64(distances)

@@ -75,19 +75,25 @@ func (m *Model) inputs(s *series.Series) (*mat.Dense, error) {
 	case slices.Equal(want.Columns, s.Columns):
 		return s.Readings, nil
 	}
+	return columnsNamed(s.Readings, s.Columns, want.Columns)
+}
+
+// columnsNamed returns the wanted columns of x, whose own columns have the given names.
+func columnsNamed(x *mat.Dense, names, wanted []string) (*mat.Dense, error) {
 	place := map[string]int{}
-	for j, name := range s.Columns {
+	for j, name := range names {
 		place[naming.Key(name)] = j
 	}
-	readings := mat.NewDense(len(s.Samples), len(want.Columns), nil)
-	for j, name := range want.Columns {
+	picked := mat.NewDense(x.RawMatrix().Rows, len(wanted), nil)
+	for j, name := range wanted {
 		from, ok := place[naming.Key(name)]
 		if !ok {
-			return nil, fmt.Errorf("the fit needs the column %q, which is not among this series' readings; %s", name, naming.Hint(name, s.Columns))
+			return nil, fmt.Errorf("the fit needs the column %q, which is not among this series' readings; %s",
+				name, naming.Hint(name, names))
 		}
-		readings.SetCol(j, mat.Col(nil, from, s.Readings))
+		picked.SetCol(j, mat.Col(nil, from, x))
 	}
-	return readings, nil
+	return picked, nil
 }
 
 // Save stores the model as Parquet: a row for each row of its matrices.
@@ -105,7 +111,8 @@ func (m *Model) Save(path string) error {
 		}
 		rows = append(warping.MatrixRows("samples", b.training.readings), warping.Row{Matrix: "episodes", Values: stretches})
 		if b.reduction != nil {
-			rows = append(append(rows, warping.Row{Matrix: "mean", Values: b.reduction.Mean}), warping.MatrixRows("axes", b.reduction.Axes)...)
+			rows = append(rows, warping.Row{Matrix: "mean", Values: b.reduction.Mean})
+			rows = append(rows, warping.MatrixRows("axes", b.reduction.Axes)...)
 		}
 	}
 	if m.scale != nil {
@@ -137,11 +144,13 @@ func (m *Model) decode(rows []warping.Row) (err error) {
 		return nil
 	}
 	width := m.header.Width()
-	if m.scale = vector("scale"); m.scale != nil && len(m.scale) != width {
+	m.scale = vector("scale")
+	if m.scale != nil && len(m.scale) != width {
 		return errSizes
 	}
 	if m.header.Warping != nil {
-		if m.warping, err = warping.Decode(*m.header.Warping, rows); err == nil && m.warping.Inputs() != width {
+		m.warping, err = warping.Decode(*m.header.Warping, rows)
+		if err == nil && m.warping.Inputs() != width {
 			return errSizes
 		}
 		return err
@@ -163,7 +172,7 @@ func (m *Model) decode(rows []warping.Row) (err error) {
 			return errSizes
 		}
 		width = axes.RawMatrix().Cols
-		b.reduction = &linalg.PCA{Mean: mean, Axes: axes, Variance: make([]float64, width)}
+		b.reduction = &linalg.PCA{Mean: mean, Axes: axes}
 	}
 	if n, cols := b.training.readings.Dims(); n != len(b.training.stretches) || cols != width {
 		return errSizes

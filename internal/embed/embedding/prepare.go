@@ -62,6 +62,8 @@ const (
 	pixelColumns = 256
 	// A column carries a signal if it correlates this well with its own last value.
 	signalCorrelation = 0.5
+	// A column of pure noise keeps this weight, which is too little to matter but keeps the readings' rank.
+	noiseWeight = 0.02
 )
 
 // factors returns what to multiply each column by, or nil. A column of mere
@@ -73,7 +75,8 @@ func (scaling Scaling) factors(layout series.Layout, data training) []float64 {
 	}
 	spread, smoothness, column := make([]float64, cols), make([]float64, cols), make([]float64, n)
 	for j := range cols {
-		if mat.Col(column, j, data.readings); slices.Min(column) < slices.Max(column) {
+		mat.Col(column, j, data.readings)
+		if slices.Min(column) < slices.Max(column) {
 			spread[j] = stat.StdDev(column, nil)
 			smoothness[j] = 1 - linalg.SquaredDistance(column[1:], column[:n-1])/float64(2*n)/(spread[j]*spread[j])
 		}
@@ -84,8 +87,9 @@ func (scaling Scaling) factors(layout series.Layout, data training) []float64 {
 		if deviation == 0 {
 			continue
 		}
-		if factors[j] = 1 / deviation; ordered && smoothness[j] <= signalCorrelation {
-			factors[j] *= max(smoothness[j]/signalCorrelation, 0.02)
+		factors[j] = 1 / deviation
+		if ordered && smoothness[j] <= signalCorrelation {
+			factors[j] *= max(smoothness[j]/signalCorrelation, noiseWeight)
 		} else {
 			least = min(least, deviation)
 		}

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/embed/baselines"
 	"example.com/diffeolab/internal/embed/warping/kernel"
-	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/store/series"
 )
@@ -37,7 +35,7 @@ type Score struct {
 
 // A Scorer scores embeddings of one series. Whatever it fits, it fits to training samples.
 type Scorer struct {
-	// Exhaustive is manifold.Tune's.
+	// Exhaustive is passed to baselines.Tune.
 	Exhaustive bool
 
 	series *series.Series
@@ -58,15 +56,17 @@ func NewScorer(s *series.Series) (*Scorer, error) {
 		return nil, errors.New("the series has no truth to score against: name its columns with truth")
 	}
 	sc := &Scorer{series: s, data: trainingOf(s)}
-	rows := s.Known(sc.data.rows)
-	if sc.scored = rows; len(sc.data.rows) < len(s.Samples) {
+	sc.known = s.Known(sc.data.rows)
+	sc.scored = sc.known
+	if len(sc.data.rows) < len(s.Samples) {
 		sc.scored = s.Known(s.Rows(true))
 	}
-	if len(rows) < minKnown || len(sc.scored) < 2 {
-		return nil, fmt.Errorf("the truth is known at only %d samples, which is too few to score against", min(len(rows), len(sc.scored)))
+	if len(sc.known) < minKnown || len(sc.scored) < 2 {
+		return nil, fmt.Errorf("the truth is known at only %d samples, which is too few to score against",
+			min(len(sc.known), len(sc.scored)))
 	}
-	sc.known = rows
-	if sc.truth = linalg.Rows(s.Truth, rows); baselines.Spread(linalg.Rows(s.Truth, sc.scored)) == 0 {
+	sc.truth = linalg.Rows(s.Truth, sc.known)
+	if baselines.Spread(linalg.Rows(s.Truth, sc.scored)) == 0 {
 		return nil, errors.New("the truth is the same at every scored sample, so errors cannot be measured against its spread")
 	}
 	return sc, nil
@@ -74,8 +74,8 @@ func NewScorer(s *series.Series) (*Scorer, error) {
 
 // relativeError is the RMS distance between rows, over the RMS spread of truth.
 func relativeError(estimate, truth *mat.Dense) float64 {
-	n, _ := truth.Dims()
-	return math.Sqrt(linalg.SquaredDistance(estimate.RawMatrix().Data, truth.RawMatrix().Data)/float64(n)) / baselines.Spread(truth)
+	squares := linalg.SquaredDistance(estimate.RawMatrix().Data, truth.RawMatrix().Data)
+	return math.Sqrt(squares/float64(truth.RawMatrix().Rows)) / baselines.Spread(truth)
 }
 
 func (sc *Scorer) score(method, settings string, estimate *mat.Dense) Score {
@@ -91,23 +91,9 @@ func (sc *Scorer) aligned(method, settings string, coordinates *mat.Dense) (Scor
 	return sc.score(method, settings, align.Apply(coordinates)), nil
 }
 
-// direct returns e's coordinates in the order of the truth's columns if its labels
-// have their names, so that they need no alignment. Otherwise it returns nil.
-func (sc *Scorer) direct(e *Embedding) *mat.Dense {
-	estimate := mat.NewDense(len(sc.series.Samples), len(sc.series.TruthNames), nil)
-	for to, name := range sc.series.TruthNames {
-		from := slices.IndexFunc(e.Names, func(label string) bool { return naming.Key(label) == naming.Key(name) })
-		if from < 0 {
-			return nil
-		}
-		estimate.SetCol(to, mat.Col(nil, from, e.Coordinates))
-	}
-	return estimate
-}
-
-// Score scores an embedding of the series.
+// Score scores an embedding of the series. If its labels have the names of the truth's columns, it needs no alignment.
 func (sc *Scorer) Score(e *Embedding) (Score, error) {
-	if estimate := sc.direct(e); estimate != nil {
+	if estimate, err := columnsNamed(e.Coordinates, e.Names, sc.series.TruthNames); err == nil {
 		return sc.score(e.Method, e.Settings, estimate), nil
 	}
 	return sc.aligned(e.Method, e.Settings, e.Coordinates)
@@ -185,7 +171,7 @@ func (sc *Scorer) kernelRidge(rival Description) (Score, error) {
 				}
 			}
 		}
-		if best.Error == before && smoothing > max(rival.Smoothing, 2) {
+		if best.Error == before && smoothing > max(rival.Smoothing, 2) { // wider blurs are unlikely to do better
 			break
 		}
 	}

@@ -23,19 +23,19 @@ type blend []rule
 
 func (b blend) at(horizon int) *rule { return &b[min(horizon, len(b))-1] }
 
-// A rule holds w for each class, at the two ends of how far astray warping is.
+// A rule holds w for each class, at a novelty of 0 and of 1.
 type rule struct {
-	Home     [classes]float64 `json:"home"`
-	Astray   [classes]float64 `json:"astray"`
+	Familiar [classes]float64 `json:"home"`
+	Novel    [classes]float64 `json:"astray"`
 	Reliance float64          `json:"reliance"`
 }
 
-// shares returns w for each class. Strangeness is warping's, as a share of the variance of the scene that was learned.
-// At 1 this is another scene, of which the rule says nothing.
-func (r *rule) shares(astray, strangeness float64) (w [classes]float64) {
+// shares returns w for each class. Excess is warping's ExcessError, as a share of the variance of the scene that was
+// learned. At 1 this is another scene, of which the rule says nothing.
+func (r *rule) shares(novelty, excess float64) (w [classes]float64) {
 	for class := range w {
-		usual := (1-astray)*r.Home[class] + astray*r.Astray[class]
-		w[class] = 1 - (1-usual)*max(0, 1-strangeness)
+		usual := (1-novelty)*r.Familiar[class] + novelty*r.Novel[class]
+		w[class] = 1 - (1-usual)*max(0, 1-excess)
 	}
 	return w
 }
@@ -50,26 +50,27 @@ func (m moments) squares(w float64) float64 {
 
 // A trial is how the two models predicted one frame.
 type trial struct {
-	astray  float64
+	novelty float64
 	byClass [classes]moments
 }
 
-// fitRule finds the shares with the least mean RMSE over the trials. It repeats least squares on Home and on Astray
-// in turn, with each trial weighted by the reciprocal of its last RMSE.
+// fitRule finds the shares with the least mean RMSE over the trials. It repeats least squares on Familiar and on
+// Novel in turn, with each trial weighted by the reciprocal of its last RMSE.
 func fitRule(trials []trial) (r rule) {
 	const rounds = 40
 	// A class that no trial has keeps the plain rule: the DDS wherever it is sure.
 	for class := classOf(texel.Sure); class < classes; class++ {
-		r.Home[class], r.Astray[class] = 1, 1
+		r.Familiar[class], r.Novel[class] = 1, 1
 	}
 	for range rounds {
-		r.improve(&r.Home, trials, func(t *trial) float64 { return 1 - t.astray })
-		r.improve(&r.Astray, trials, func(t *trial) float64 { return t.astray })
+		r.improve(&r.Familiar, trials, func(t *trial) float64 { return 1 - t.novelty })
+		r.improve(&r.Novel, trials, func(t *trial) float64 { return t.novelty })
 	}
 	count := 1e-9
 	for _, t := range trials {
-		for class, w := range r.shares(t.astray, 0) {
-			r.Reliance, count = r.Reliance+w*t.byClass[class].count, count+t.byClass[class].count
+		for class, w := range r.shares(t.novelty, 0) {
+			r.Reliance += w * t.byClass[class].count
+			count += t.byClass[class].count
 		}
 	}
 	r.Reliance /= count
@@ -81,7 +82,7 @@ func (r *rule) improve(set *[classes]float64, trials []trial, part func(*trial) 
 	var slope, curvature [classes]float64
 	for i := range trials {
 		t, squares := &trials[i], 1.0
-		w, part := r.shares(t.astray, 0), part(t)
+		w, part := r.shares(t.novelty, 0), part(t)
 		for class, m := range t.byClass {
 			squares += m.squares(w[class])
 		}

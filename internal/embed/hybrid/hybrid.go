@@ -1,7 +1,7 @@
 // Package hybrid predicts frames with a DDS where that is certain, and with warping elsewhere.
 //
-// A pixel is w·DDS + (1 − w)·warping. w depends on the horizon, on the class of the DDS's certainty, and on how
-// far astray warping is. It has the least error on training frames that warping had not seen, and rises to 1 in
+// A pixel is w·DDS + (1 − w)·warping. w depends on the horizon, on the class of the DDS's certainty, and on the
+// novelty of the place to warping. It has the least error on training frames that warping had not seen, and rises to 1 in
 // a scene that warping does not recognise.
 package hybrid
 
@@ -90,7 +90,8 @@ func (r *rollout) Picture() *predict.Picture {
 	if r.steps == 0 {
 		return r.dds.Picture()
 	}
-	shares := r.model.blend.at(r.steps).shares(r.warping.Astray(), r.warping.Strangeness()/(r.model.warping.Record.Variance+1e-9))
+	excess := r.warping.ExcessError() / (r.model.warping.Record.Variance + 1e-9)
+	shares := r.model.blend.at(r.steps).shares(r.warping.Novelty(), excess)
 	moved, decoded := r.dds.Picture().Pixels, r.warping.Picture().Pixels
 	for i := range r.out.Pixels {
 		a, b := &moved[i], &decoded[i]

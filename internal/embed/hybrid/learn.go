@@ -17,18 +17,18 @@ import (
 const maxStarts = 200
 
 // Learn blends a DDS with a warping model that was learned from the same pairs of the log. It reads only training
-// frames: those that the warping's rehearsal was kept from.
+// frames: those that were held back from the warping's validation model.
 func Learn(ctx context.Context, log *robotlog.Log, maps *model.Model, fit *warpmodel.Fit) (*Model, error) {
 	if !slices.Equal(maps.Commands(), fit.Model.Commands) {
 		return nil, errors.New("the DDS and the warping model have different commands")
 	}
-	rehearsal, err := fit.Rehearsal()
+	validation, err := fit.ValidationModel()
 	if err != nil {
 		return nil, err
 	}
 	dds := predict.FromMaps(maps, predict.Composed)
 	byStart := make([][]trial, min(len(fit.HeldBack), maxStarts))
-	newBoth := func() both { return both{dds.NewRollout(), rehearsal.Follow()} }
+	newBoth := func() both { return both{dds.NewRollout(), validation.Follow()} }
 	err = parallel.ForWith(ctx, len(byStart), newBoth, func(b both, i int) (err error) {
 		byStart[i], err = b.follow(log, fit.HeldBack[i*len(fit.HeldBack)/len(byStart):])
 		return err
@@ -51,12 +51,12 @@ func Learn(ctx context.Context, log *robotlog.Log, maps *model.Model, fit *warpm
 	return m, nil
 }
 
-// withAllFrames corrects a trial for the frames that the rehearsal lacked. The part of warping's error that the maps
-// do not share is taken to fall in proportion as frames are added.
+// withAllFrames corrects a trial for the frames that the validation model lacked. The part of warping's error that
+// the maps do not share is taken to fall in proportion as frames are added.
 func (t trial) withAllFrames() trial {
 	for class, m := range t.byClass {
 		if m.warping > m.both && m.maps > m.both {
-			t.byClass[class].warping = m.warping - (1-warpmodel.RehearsalShare)*(m.warping-max(m.both, 0))
+			t.byClass[class].warping = m.warping - (1-warpmodel.FitShare)*(m.warping-max(m.both, 0))
 		}
 	}
 	return t
@@ -79,7 +79,8 @@ func (b both) follow(log *robotlog.Log, pairs []int) ([]trial, error) {
 			return nil, err
 		}
 		predict.Read(observed, im, log.Masked)
-		horizons = append(horizons, trial{b.warping.Astray(), compare(b.dds.Picture().Pixels, b.warping.Picture().Pixels, observed)})
+		sums := compare(b.dds.Picture().Pixels, b.warping.Picture().Pixels, observed)
+		horizons = append(horizons, trial{b.warping.Novelty(), sums})
 	}
 	return horizons, nil
 }

@@ -4,7 +4,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/embed/warping/kernel"
-	"example.com/diffeolab/internal/numeric/linalg"
 )
 
 // basis is the functions k(centre, .), followed, if there are tangents, by their
@@ -54,16 +53,6 @@ func (b basis) values(points *mat.Dense) *mat.Dense {
 	var both mat.Dense
 	both.Augment(values, slopes)
 	return &both
-}
-
-// mapValues returns the cols columns that f makes of values(points), without holding all the values at once.
-func (b basis) mapValues(points *mat.Dense, cols int, f func(values *mat.Dense) *mat.Dense) *mat.Dense {
-	n, _ := points.Dims()
-	out := mat.NewDense(n, cols, nil)
-	linalg.ForBlocks(n, 96, func(s linalg.Span) {
-		linalg.RowSpan(out, s).Copy(f(b.values(linalg.RowSpan(points, s))))
-	})
-	return out
 }
 
 // slopes returns each function's derivative along each of the basis' own tangents.

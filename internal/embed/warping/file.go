@@ -1,13 +1,14 @@
 package warping
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
-	"example.com/diffeolab/internal/store/parquetfile"
 )
 
 // Header is the part of a stored model that is not matrices. With Rows, it lets
@@ -49,16 +50,15 @@ func Matrix(rows []Row, name string) (*mat.Dense, error) {
 		if len(data) > 0 && len(row.Values) != cols {
 			return nil, fmt.Errorf("the rows of matrix %q differ in length", name)
 		}
-		data, cols = append(data, row.Values...), len(row.Values)
+		data = append(data, row.Values...)
+		cols = len(row.Values)
 	}
 	if len(data) == 0 {
-		return nil, fmt.Errorf("matrix %q is %w", name, errMissing)
+		return nil, fmt.Errorf("matrix %q is missing", name)
 	}
 	m := mat.NewDense(len(data)/cols, cols, data)
 	return m, checkFinite(m, name+" row")
 }
-
-var errMissing = errors.New("missing")
 
 // Encode returns the model in its stored form.
 func (m *Model) Encode() (Header, []Row) {
@@ -76,15 +76,19 @@ func Decode(h Header, rows []Row) (*Model, error) {
 	if err := (Options{Kernel: h.Kernel, Degree: h.Degree, Smoothing: &h.Smoothing}).Check(); err != nil {
 		return nil, err
 	}
-	var mean, offset, axes *mat.Dense
-	for _, part := range []struct {
-		name string
-		into **mat.Dense
-	}{{"mean", &mean}, {"offset", &offset}, {"axes", &axes}, {"centres", &m.basis.centres}, {"tangents", &m.basis.tangents}, {"coefficients", &m.coefficients}} {
-		var err error
-		if *part.into, err = Matrix(rows, part.name); err != nil && (part.name != "tangents" || !errors.Is(err, errMissing)) {
-			return nil, err
-		}
+	var errs []error
+	matrix := func(name string) *mat.Dense {
+		found, err := Matrix(rows, name)
+		errs = append(errs, err)
+		return found
+	}
+	mean, offset, axes := matrix("mean"), matrix("offset"), matrix("axes")
+	m.basis.centres, m.coefficients = matrix("centres"), matrix("coefficients")
+	if slices.ContainsFunc(rows, func(r Row) bool { return r.Matrix == "tangents" }) {
+		m.basis.tangents = matrix("tangents")
+	}
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
 	components, inputs := axes.Dims()
 	m.reduce = &linalg.PCA{Mean: mean.RawRowView(0), Axes: mat.DenseCopyOf(axes.T())}
@@ -98,15 +102,4 @@ func Decode(h Header, rows []Row) (*Model, error) {
 		return nil, errors.New("the kernel's width is not positive")
 	}
 	return m, nil
-}
-
-// ReadRows reads all of a file of stored matrices.
-func ReadRows(file *parquetfile.File) (rows []Row, err error) {
-	err = parquetfile.Scan(file, func(batch []Row) error {
-		for _, row := range batch {
-			rows = append(rows, Row{row.Matrix, append([]float64(nil), row.Values...)})
-		}
-		return nil
-	})
-	return rows, err
 }

@@ -12,49 +12,53 @@ import (
 )
 
 const (
-	fineSteps = 150
+	fineSteps = 150  // by then the map has all but stopped moving, though F may still creep down
 	fineGain  = 1e-7 // per sample
+	// The barrier method needs a few Newton steps for each barrier, and stops at this duality gap per sample.
+	newtonSteps, barrierGap = 50, 1e-5
 )
 
-// A proof is F at a trial's map, a bound that no map gets below, and the KKT
-// ratio of the solver's relaxation.
-type proof struct{ value, bound, kkt float64 }
+// An outcome is F at a trial's map, a bound that no map gets below, and the KKT ratio of the solver's relaxation.
+type outcome struct {
+	value, bound, kkt float64
+	converged         bool
+}
 
-// finish runs the options' solver to convergence at the best setting, and replaces its map.
-func (s *search) finish(ctx context.Context) (proof, error) {
-	v, t := s.survey, s.best
+// finish runs the options' solver with its full number of steps at the best setting, and replaces its map.
+func (s *search) finish(ctx context.Context) (outcome, error) {
+	d, t := s.dataset, s.best
 	var weight []float64
-	if v.Prior.HeavyTailed {
+	if d.Prior.HeavyTailed {
 		var err error
-		if weight, err = v.reweight(t); err != nil {
-			return proof{}, err
+		if weight, err = d.reweight(t); err != nil {
+			return outcome{}, err
 		}
 	}
 	if t.filter.Outputs() > 1 {
-		return v.finishCoupled(t, weight)
+		return d.finishCoupled(t, weight)
 	}
 	p := t.problem
 	if s.solver() == MaxDet {
-		relaxed, err := p.InteriorPoint(ctx, relax.Trace, 1e-5)
+		relaxed, err := p.InteriorPoint(ctx, newtonSteps, barrierGap)
 		if err != nil {
-			return proof{}, err
+			return outcome{}, err
 		}
-		answer, err := p.Leading(relaxed, v.Dim)
+		answer, err := p.Leading(relaxed.V, d.Dim)
 		if err != nil {
-			return proof{}, err
+			return outcome{}, err
 		}
-		return t.conclude(p, relax.Trace, relaxed, answer)
+		return t.conclude(p, relax.Trace, relaxed, relax.Solution{V: answer, Converged: true})
 	}
-	relaxed, _, err := p.Descend(relax.Determinant, t.relaxed, fineSteps, fineGain)
+	relaxed, err := p.Descend(relax.Determinant, t.relaxed, fineSteps, fineGain)
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
 	if s.solver() == Spectral {
 		return s.finishSpectral(relaxed)
 	}
-	answer, _, err := v.polish(p, p.Encode(t.omega, t.w), fineSteps, 10*fineGain)
+	answer, err := d.polish(p, p.Encode(t.omega, t.w), fineSteps, 10*fineGain)
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
 	return t.conclude(p, relax.Determinant, relaxed, answer)
 }
@@ -68,31 +72,32 @@ func (s *search) solver() Solver {
 }
 
 // conclude takes answer as the trial's map, and bounds F by the relaxed point.
-func (t *trial) conclude(p *relax.Problem, r relax.Relaxation, relaxed, answer *mat.Dense) (proof, error) {
-	certificate, err := p.Certify(r, relaxed)
+func (t *trial) conclude(p *relax.Problem, r relax.Relaxation, relaxed, answer relax.Solution) (outcome, error) {
+	certificate, err := p.Certify(r, relaxed.V)
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
-	t.w = p.Coefficients(answer)
-	return proof{p.Value(relax.Determinant, answer), certificate.Bound, certificate.Ratio}, nil
+	t.w = p.Coefficients(answer.V)
+	converged := relaxed.Converged && answer.Converged
+	return outcome{p.Value(relax.Determinant, answer.V), certificate.Bound, certificate.Ratio, converged}, nil
 }
 
 // finishSpectral takes its bound from the determinant relaxation, so that the gap
 // shows what the approximation loses. Its KKT test is the slides', of S = Omega^-1.
-func (s *search) finishSpectral(relaxed *mat.Dense) (_ proof, err error) {
+func (s *search) finishSpectral(relaxed relax.Solution) (_ outcome, err error) {
 	t, p := s.best, s.best.problem
-	var answer *mat.Dense
+	var answer relax.Solution
 	if s.loop {
 		answer, _, err = s.slowest(t, s.Dim+1)
 	} else {
-		answer, _, err = p.Spectral(t.space.spread, s.Dim)
+		answer, err = p.Spectral(t.space.spread, s.Dim)
 	}
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
 	result, err := t.conclude(p, relax.Determinant, relaxed, answer)
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
 	slides, err := p.Certify(relax.Trace, linalg.Identity(t.space.basis.size()))
 	result.kkt = slides.Ratio
@@ -101,37 +106,36 @@ func (s *search) finishSpectral(relaxed *mat.Dense) (_ proof, err error) {
 
 // finishCoupled solves the problem of a prior that couples the coordinates. Their
 // order and signs now matter, so it starts from each turn of the trial's map.
-func (v *survey) finishCoupled(t *trial, weight []float64) (proof, error) {
+func (d *dataset) finishCoupled(t *trial, weight []float64) (outcome, error) {
 	omega := t.precision(weight)
-	p, err := relax.New(omega, t.slopes, v.Dim)
+	p, err := relax.New(omega, t.slopes, d.Dim)
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
-	var answer *mat.Dense
-	least := math.Inf(1)
-	for turn := range 2 * v.Dim {
-		order := mat.NewDense(v.Dim, v.Dim, nil)
-		for a := range v.Dim {
-			order.Set(a, (a+turn/2)%v.Dim, 1)
+	var answer relax.Solution
+	for turn := range 2 * d.Dim {
+		order := mat.NewDense(d.Dim, d.Dim, nil)
+		for a := range d.Dim {
+			order.Set(a, (a+turn/2)%d.Dim, 1)
 		}
 		floats.Scale(float64(1-turn%2*2), order.RawRowView(0))
-		polished, value, err := v.polish(p, p.Normalise(p.Encode(omega, linalg.Mul(t.w, order))), fineSteps, 10*fineGain)
+		polished, err := d.polish(p, p.Normalise(p.Encode(omega, linalg.Mul(t.w, order))), fineSteps, 10*fineGain)
 		if err != nil {
-			return proof{}, err
+			return outcome{}, err
 		}
-		if answer == nil || value < least {
-			answer, least = polished, value
+		if answer.V == nil || polished.Value < answer.Value {
+			answer = polished
 		}
 	}
-	spectral, _, err := p.Spectral(t.space.spread, extraColumns)
+	spectral, err := p.Spectral(t.space.spread, extraColumns)
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
 	var start mat.Dense
-	start.Augment(answer, spectral)
-	relaxed, _, err := p.Descend(relax.Determinant, p.Normalise(&start), fineSteps, fineGain)
+	start.Augment(answer.V, spectral.V)
+	relaxed, err := p.Descend(relax.Determinant, p.Normalise(&start), fineSteps, fineGain)
 	if err != nil {
-		return proof{}, err
+		return outcome{}, err
 	}
 	return t.conclude(p, relax.Determinant, relaxed, answer)
 }
@@ -139,8 +143,8 @@ func (v *survey) finishCoupled(t *trial, weight []float64) (proof, error) {
 // reweight fits the heavy-tailed prior, whose cost for an innovation e is
 // proportional to sqrt(|e|^2 + 0.09) when the mean of |e|^2 is 1. Each round
 // replaces that by the quadratic that touches it from above. It returns the last weights.
-func (v *survey) reweight(t *trial) ([]float64, error) {
-	const rounds = 4
+func (d *dataset) reweight(t *trial) ([]float64, error) {
+	const rounds = 4 // a fixed effort: each round lowers the cost, and the first ones lower it most
 	weight := make([]float64, t.space.features.RawMatrix().Rows)
 	for range rounds {
 		innovations := t.filter.Whiten(linalg.Mul(t.space.features, t.w))
@@ -152,15 +156,15 @@ func (v *survey) reweight(t *trial) ([]float64, error) {
 			weight[i] = 1 / math.Sqrt(share/mean+0.09)
 		}
 		relaxed := t.problem.Coefficients(t.relaxed)
-		if err := v.pose(t, weight); err != nil {
+		if err := d.pose(t, weight); err != nil {
 			return nil, err
 		}
 		p := t.problem
-		answer, _, err := v.polish(p, p.Normalise(p.Encode(t.omega, t.w)), roughSteps, roughGain)
+		answer, err := d.polish(p, p.Normalise(p.Encode(t.omega, t.w)), roughSteps, roughGain)
 		if err != nil {
 			return nil, err
 		}
-		t.w, t.relaxed = p.Coefficients(answer), p.Normalise(p.Encode(t.omega, relaxed))
+		t.w, t.relaxed = p.Coefficients(answer.V), p.Normalise(p.Encode(t.omega, relaxed))
 	}
 	return weight, nil
 }

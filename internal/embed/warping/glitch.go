@@ -18,7 +18,8 @@ func glitchSize(points *mat.Dense, episodes []linalg.Span) float64 {
 	for _, e := range episodes {
 		for i := e.Start + 1; i < e.End; i++ {
 			if step := linalg.SquaredDistance(points.RawRowView(i), points.RawRowView(i-1)); step > 0 {
-				steps, radii = append(steps, step), append(radii, linalg.SquaredDistance(points.RawRowView(i), centre))
+				steps = append(steps, step)
+				radii = append(radii, linalg.SquaredDistance(points.RawRowView(i), centre))
 			}
 		}
 	}

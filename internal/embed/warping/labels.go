@@ -1,6 +1,7 @@
 package warping
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -36,7 +37,11 @@ func (r *Result) Advise(n int) []int { return linalg.Farthest(r.Embedding, n) }
 // Label returns a model whose outputs are in the labels' own units and columns.
 // The empty method is Drift.
 func (r *Result) Label(labels Labels, method LabelMethod) (*Model, error) {
-	setDefault(&method, Drift)
+	method = cmp.Or(method, Drift)
+	const (
+		ridge            = 1e-3 // beside a kernel of 1, so that the labels are all but interpolated
+		polynomialWeight = 3    // so that the second choice explains labels by polynomials first
+	)
 	trends := 1
 	if method == Drift {
 		trends += r.Model.Dim()
@@ -61,20 +66,20 @@ func (r *Result) Label(labels Labels, method LabelMethod) (*Model, error) {
 	plausible := unitScale(mat.DenseCopyOf(whiten.T()), at)
 	choices := []*mat.Dense{plausible}
 	if method == Drift && count > trends+1 {
-		bends, err := f.bends()
+		polynomials, err := f.polynomials()
 		if err != nil {
 			return nil, err
 		}
 		choices = append(choices, new(mat.Dense))
-		bends.Scale(3, unitScale(bends, at))
-		choices[1].Augment(plausible, bends)
+		polynomials.Scale(polynomialWeight, unitScale(polynomials, at))
+		choices[1].Augment(plausible, polynomials)
 	}
 	var w, slope *mat.Dense
 	least := math.Inf(1)
 	for _, directions := range choices {
 		features := linalg.Mul(at, directions)
 		// Solving for each label alone gives the leave-one-out errors as well.
-		dual, trendOf, err := kernel.SolveWithTrend(linalg.Gram(features.T()), trend, linalg.Identity(count), 1e-3)
+		dual, trendOf, err := kernel.SolveWithTrend(linalg.Gram(features.T()), trend, linalg.Identity(count), ridge)
 		if err != nil {
 			return nil, fmt.Errorf("the labelled samples are too much alike; label some that lie apart (%w)", err)
 		}
@@ -83,7 +88,8 @@ func (r *Result) Label(labels Labels, method LabelMethod) (*Model, error) {
 			missed += floats.Norm(c.RawRowView(i), 2) / dual.At(i, i)
 		}
 		if w == nil || missed < least {
-			w, slope, least = linalg.Mul(directions, linalg.Mul(features.T(), c)), linalg.Mul(trendOf, labels.Values), missed
+			w = linalg.Mul(directions, linalg.Mul(features.T(), c))
+			slope, least = linalg.Mul(trendOf, labels.Values), missed
 		}
 	}
 	if method == Drift {
@@ -91,9 +97,7 @@ func (r *Result) Label(labels Labels, method LabelMethod) (*Model, error) {
 	}
 	model := *r.Model
 	model.coefficients, model.offset = f.space.expand(w)
-	for j, v := range slope.RawRowView(0) {
-		model.offset[j] += v
-	}
+	floats.Add(model.offset, slope.RawRowView(0))
 	return &model, nil
 }
 
@@ -103,11 +107,11 @@ func unitScale(directions, at *mat.Dense) *mat.Dense {
 	return directions
 }
 
-// bends returns weights for the products of two or three whitened coordinates.
+// polynomials returns weights for the products of two or three whitened coordinates.
 // Labels such as a hand's pixel are smooth in the coordinates, but not affine.
-func (t *trial) bends() (*mat.Dense, error) {
-	const maxCubicDim = 4
-	x := linalg.Mul(t.space.judged, t.w)
+func (t *trial) polynomials() (*mat.Dense, error) {
+	const maxCubicDim = 4 // beyond it there are too many products of three
+	x := linalg.Mul(t.space.metered, t.w)
 	n, dim := x.Dims()
 	whiten, err := linalg.InverseCholesky(linalg.Gram(x), 0)
 	if err != nil {
@@ -122,7 +126,7 @@ func (t *trial) bends() (*mat.Dense, error) {
 			for _, b := range row {
 				products = append(products, a*b)
 				for c := 0; c < dim && dim <= maxCubicDim; c++ {
-					products = append(products, a*b*row[c]/5)
+					products = append(products, a*b*row[c]/5) // which vary far more than products of two
 				}
 			}
 		}
@@ -130,12 +134,12 @@ func (t *trial) bends() (*mat.Dense, error) {
 	return t.space.regress(mat.NewDense(n, len(products)/n, products))
 }
 
-// MaxLabels bounds the number of labelled samples.
-const MaxLabels = 3000
+// maxLabels bounds the number of labelled samples.
+const maxLabels = 3000
 
 func (l Labels) check(samples, needed int) error {
-	if len(l.Samples) < max(needed, 2) || len(l.Samples) > MaxLabels {
-		return fmt.Errorf("from %d to %d samples must be labelled, not %d", max(needed, 2), MaxLabels, len(l.Samples))
+	if len(l.Samples) < max(needed, 2) || len(l.Samples) > maxLabels {
+		return fmt.Errorf("from %d to %d samples must be labelled, not %d", max(needed, 2), maxLabels, len(l.Samples))
 	}
 	if l.Values == nil || l.Values.RawMatrix().Rows != len(l.Samples) {
 		return fmt.Errorf("each of the %d labelled samples needs one row of values", len(l.Samples))

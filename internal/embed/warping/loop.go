@@ -1,12 +1,12 @@
 package warping
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/embed/warping/prior"
+	"example.com/diffeolab/internal/embed/warping/relax"
 	"example.com/diffeolab/internal/numeric/linalg"
 )
 
@@ -20,11 +20,7 @@ func (s *search) findLoop() *trial {
 	if s.Loops == Ignore || s.Kernel != Gaussian || s.Prior.Kind == prior.Independent || s.noise > unordered || s.Prior.Outputs() > 1 {
 		return nil
 	}
-	least := math.Inf(1)
-	for _, c := range s.tried {
-		least = min(least, c.Confusion)
-	}
-	if least < 2*clearlyOneToOne {
+	if s.leastConfusion < doubtful {
 		return nil
 	}
 	// A narrow kernel can follow the loop, and a long time scale tells its first harmonic from the rest.
@@ -32,7 +28,7 @@ func (s *search) findLoop() *trial {
 	if t == nil || t.patches.thickness > thin {
 		return nil
 	}
-	if _, confusion, err := s.slowest(t, s.Dim+1); err != nil || confusion > least/2 {
+	if _, confusion, err := s.slowest(t, s.Dim+1); err != nil || confusion > s.leastConfusion/2 {
 		return nil
 	}
 	return t
@@ -41,13 +37,13 @@ func (s *search) findLoop() *trial {
 // slowest picks the given number of spectral directions, passing over harmonics
 // of those already picked. On a loop it finds the cosine and sine of the angle.
 // The likelihood would not: it is content with any closed curve of even speed.
-func (v *survey) slowest(t *trial, outputs int) (answer *mat.Dense, confusion float64, err error) {
-	spectral, _, err := t.problem.Spectral(t.space.spread, outputs+extraColumns)
+func (d *dataset) slowest(t *trial, outputs int) (spectral relax.Solution, confusion float64, err error) {
+	spectral, err = t.problem.Spectral(t.space.spread, outputs+extraColumns)
 	if err != nil {
-		return nil, 0, err
+		return spectral, 0, err
 	}
-	series := mat.DenseCopyOf(linalg.Mul(t.space.judged, t.problem.Coefficients(spectral)).T())
-	available, _ := series.Dims()
+	series := linalg.Mul(t.space.metered, t.problem.Coefficients(spectral.V))
+	_, available := series.Dims()
 	picked := []int{0}
 	for len(picked) < outputs {
 		best := -1
@@ -56,14 +52,20 @@ func (v *survey) slowest(t *trial, outputs int) (answer *mat.Dense, confusion fl
 				continue
 			}
 			// A faster direction must be clearly better to displace a slower one.
-			if c := v.judge.confusion(mat.DenseCopyOf(linalg.Rows(series, append(picked, next)).T())); best < 0 || c < 0.7*confusion-clearlyOneToOne {
+			c := d.meter.confusion(pickColumns(series, append(picked, next)))
+			if best < 0 || c < 0.7*confusion-clearlyOneToOne {
 				best, confusion = next, c
 			}
 		}
 		if best < 0 {
-			return nil, 0, ErrLoop
+			return spectral, 0, ErrLoop
 		}
 		picked = append(picked, best)
 	}
-	return t.problem.Normalise(mat.DenseCopyOf(linalg.Rows(mat.DenseCopyOf(spectral.T()), picked).T())), confusion, nil
+	spectral.V = t.problem.Normalise(pickColumns(spectral.V, picked))
+	return spectral, confusion, nil
+}
+
+func pickColumns(x *mat.Dense, columns []int) *mat.Dense {
+	return mat.DenseCopyOf(linalg.Rows(mat.DenseCopyOf(x.T()), columns).T())
 }

@@ -37,7 +37,9 @@ func (m *Model) Apply(s Series) (*mat.Dense, error) {
 	points := m.reduce.Project(s.Readings)
 	mendGlitches(points, s.episodes(), m.glitch)
 	points = linalg.Smooth(points, s.Episode, m.smoothing)
-	x := m.basis.mapValues(points, m.Dim(), func(values *mat.Dense) *mat.Dense { return linalg.Mul(values, m.coefficients) })
+	x := linalg.MapBlocks(points.RawMatrix().Rows, m.Dim(), func(dst *mat.Dense, rows linalg.Span) {
+		linalg.AddMul(dst, m.basis.values(linalg.RowSpan(points, rows)), m.coefficients)
+	})
 	linalg.AddToRows(x, m.offset)
 	return x, nil
 }

@@ -3,7 +3,6 @@ package warping
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
@@ -18,7 +17,7 @@ var blurs = []float64{0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}
 // flatters narrow blurs. A series that wants the narrowest blur needs none.
 func measureNoise(points *mat.Dense, episodes []linalg.Span) (share, blur float64) {
 	const (
-		probes    = 1000
+		probes    = 1000 // samples that are predicted
 		nearly    = 0.05 // of the unexplained share, or of the rest if that is less
 		shortness = 5    // an episode must be this many blurs long
 	)
@@ -34,18 +33,11 @@ func measureNoise(points *mat.Dense, episodes []linalg.Span) (share, blur float6
 			break
 		}
 		weights := linalg.BlurWeights(sigma)
+		weights[0] = 0 // a sample is left out of its own prediction
 		var residual, total float64
 		for _, e := range episodes {
 			for i := (e.Start + stride - 1) / stride * stride; i < e.End && e.Len() > 1; i += stride {
-				clear(mean)
-				sum := 0.0
-				for j := max(e.Start, i-len(weights)+1); j < min(e.End, i+len(weights)); j++ {
-					if w := weights[max(i-j, j-i)]; j != i {
-						floats.AddScaled(mean, w, points.RawRowView(j))
-						sum += w
-					}
-				}
-				floats.Scale(1/sum, mean)
+				linalg.WeightedMean(mean, points, e, i, weights)
 				residual += linalg.SquaredDistance(points.RawRowView(i), mean)
 				total += linalg.SquaredDistance(points.RawRowView(i), origin)
 			}
@@ -56,7 +48,8 @@ func measureNoise(points *mat.Dense, episodes []linalg.Span) (share, blur float6
 		if at > 0 && residual/total > share+nearly*min(share, math.Abs(1-share)) {
 			break
 		}
-		if share = min(share, residual/total); at > 0 && share > 0 {
+		share = min(share, residual/total)
+		if at > 0 && share > 0 {
 			blur = sigma
 		}
 	}

@@ -1,6 +1,8 @@
 package warping
 
 import (
+	"cmp"
+
 	"example.com/diffeolab/internal/embed/warping/prior"
 	"example.com/diffeolab/internal/invalid"
 )
@@ -71,21 +73,15 @@ type Options struct {
 func Defaults() Options { return Options{}.withDefaults() }
 
 func (o Options) withDefaults() Options {
-	setDefault(&o.Dim, 2)
-	setDefault(&o.Prior.Kind, prior.Smooth)
-	setDefault(&o.Solver, Determinant)
-	setDefault(&o.Basis, Landmarks)
-	setDefault(&o.Kernel, Gaussian)
-	setDefault(&o.Degree, 3)
-	setDefault(&o.Components, 50)
-	setDefault(&o.Loops, Widen)
+	o.Dim = cmp.Or(o.Dim, 2)
+	o.Prior.Kind = cmp.Or(o.Prior.Kind, prior.Smooth)
+	o.Solver = cmp.Or(o.Solver, Determinant)
+	o.Basis = cmp.Or(o.Basis, Landmarks)
+	o.Kernel = cmp.Or(o.Kernel, Gaussian)
+	o.Degree = cmp.Or(o.Degree, 3)
+	o.Components = cmp.Or(o.Components, 50)
+	o.Loops = cmp.Or(o.Loops, Widen)
 	return o
-}
-
-func setDefault[T comparable](field *T, value T) {
-	if *field == *new(T) {
-		*field = value
-	}
 }
 
 // Limits on the settings.

@@ -20,6 +20,8 @@ type Report struct {
 	// KKT is at least 1, and is 1 exactly when the solver's relaxation is solved.
 	// For the spectral solver it is the slides' test of S = Omega^-1.
 	KKT float64
+	// Converged is false if the solver ran out of steps. Bound holds all the same.
+	Converged bool
 	// Confusion is near 0 when samples that are neighbours in the embedding have
 	// like readings, and near 1 when the embedding says nothing about the readings.
 	Confusion float64
@@ -30,45 +32,40 @@ type Report struct {
 	Noise float64
 	// Loop is set when the samples close a loop and got one more dimension.
 	Loop bool
-	// Candidates lists the settings that automatic selection compared.
-	Candidates []Candidate
 	// Notes are sentences for the user; Warnings are those that cast doubt on the result.
 	Notes, Warnings []string
 }
 
-// Candidate is one setting that automatic selection tried, roughly solved.
-type Candidate struct {
-	Setting
-	Gap, Confusion float64
-	Chosen         bool
-}
-
-func (s *search) report(outcome proof) Report {
+func (s *search) report(solved outcome) Report {
 	t := s.best
 	n, _ := s.points.Dims()
 	determinants := float64(t.problem.Samples())
-	normaliser := (t.filter.LogScale - float64(t.filter.Innovations)*math.Log(2*math.Pi)/2) * float64(s.Dim/t.filter.Outputs()) / float64(n)
+	perCoordinate := t.filter.LogScale - float64(t.filter.Innovations)*math.Log(2*math.Pi)/2
+	normaliser := perCoordinate * float64(s.Dim/t.filter.Outputs()) / float64(n)
 	r := Report{
 		Samples: n, Dim: t.w.RawMatrix().Cols, Solver: s.solver(),
-		Likelihood: normaliser - outcome.value/determinants,
-		Bound:      normaliser - outcome.bound/determinants,
-		KKT:        outcome.kkt,
-		Confusion:  s.judge.confusion(linalg.Mul(t.space.judged, t.w)),
-		Setting:    t.Setting, Functions: t.space.basis.size(), Noise: s.noise, Loop: s.loop, Candidates: s.tried,
+		Likelihood: normaliser - solved.value/determinants,
+		Bound:      normaliser - solved.bound/determinants,
+		KKT:        solved.kkt, Converged: solved.converged,
+		Confusion: s.meter.confusion(linalg.Mul(t.space.metered, t.w)),
+		Setting:   t.Setting, Functions: t.space.basis.size(), Noise: s.noise, Loop: s.loop,
 	}
 	r.Gap, r.Neighbours = r.Bound-r.Likelihood, t.patches.neighbours
-	for i, c := range r.Candidates {
-		r.Candidates[i].Chosen = c.Setting == t.Setting
-	}
 	s.explain(&r)
 	return r
 }
+
+// confused is the confusion at which neighbours in the embedding differ by over half as much, in RMS, as any two samples.
+const confused = 0.3
 
 func (s *search) explain(r *Report) {
 	note := func(format string, args ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, args...)) }
 	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if r.Loop {
 		note("The samples close a loop, which no chart of dimension %d covers, so they are embedded in %d dimensions.", s.Dim, r.Dim)
+	}
+	if !r.Converged {
+		note("The solver reached its limit of steps before it converged. More could gain at most the duality gap.")
 	}
 	if s.mended > 0 {
 		note("Samples that jump far away and straight back were taken for glitches, and replaced by their neighbours' median: %d. smoothing = 0 prevents that.", s.mended)
@@ -82,7 +79,7 @@ func (s *search) explain(r *Report) {
 	if r.Noise > unordered && s.Prior.Kind != prior.Independent && s.Prior.Kind != prior.System {
 		warn("Each sample is unrelated to the next, so the prior on motion has nothing to go by. Are the rows in time order?")
 	}
-	if r.Confusion > 0.3 {
+	if r.Confusion > confused {
 		warn("Samples with unlike readings lie together in the embedding (confusion %.2f). The series may need more than %d coordinates or more than one chart.", r.Confusion, r.Dim)
 	}
 }

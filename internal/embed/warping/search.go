@@ -1,10 +1,12 @@
 package warping
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"runtime"
-	"slices"
 
 	"example.com/diffeolab/internal/embed/warping/prior"
 	"example.com/diffeolab/internal/embed/warping/relax"
@@ -14,10 +16,11 @@ import (
 
 // A search chooses the settings that the options leave open, without any truth.
 type search struct {
-	*survey
-	loop  bool
-	best  *trial
-	tried []Candidate
+	*dataset
+	loop bool
+	best *trial
+	// leastConfusion is that of the least confused trial so far.
+	leastConfusion float64
 }
 
 // The flexible start suits a manifold that the series covers well. The stiff
@@ -29,13 +32,15 @@ const (
 	thin = 0.35
 	// wideGap says that the prior and the basis do not explain the series.
 	wideGap = 0.15
-	// clearlyOneToOne is the confusion below which a map is surely one-to-one.
-	clearlyOneToOne = 0.05
+	// A map is surely one-to-one below the first confusion, and may well be folded above the second.
+	clearlyOneToOne, doubtful = 0.05, 0.1
+	// stride is the factor of one move: four of them change a setting fivefold.
+	stride = 1.5
 )
 
 // choose returns the search that ended at the best trial.
-func (v *survey) choose(ctx context.Context) (*search, error) {
-	s := &search{survey: v}
+func (d *dataset) choose(ctx context.Context) (*search, error) {
+	s := &search{dataset: d, leastConfusion: math.Inf(1)}
 	if err := s.explore(ctx); err != nil {
 		return nil, err
 	}
@@ -44,42 +49,41 @@ func (v *survey) choose(ctx context.Context) (*search, error) {
 		return nil, errors.New("no smooth map of these readings has full rank at every sample: lower dim, or give more varied samples")
 	}
 	if around := s.findLoop(); around != nil {
-		if v.Loops == Refuse {
-			return nil, ErrLoop
+		if d.Loops == Refuse {
+			return nil, fmt.Errorf(`%w: set loops = "widen" to embed them in %d dimensions`, ErrLoop, d.Dim+1)
 		}
-		s.best, s.loop = around, s.record(around)
+		s.best, s.loop = around, true
 	}
 	return s, ctx.Err()
 }
 
 // setting returns a setting with the given defaults for what the options leave open.
-func (v *survey) setting(timeScale, width, ridge float64) Setting {
-	s := Setting{v.Prior.TimeScale, v.Width, v.smoothing, v.Ridge, v.Neighbours}
-	if v.Prior.HasTimeScale() {
-		setDefault(&s.TimeScale, timeScale)
+func (d *dataset) setting(timeScale, width, ridge float64) Setting {
+	s := Setting{d.Prior.TimeScale, 0, d.smoothing, cmp.Or(d.Ridge, ridge), d.Neighbours}
+	if d.Prior.HasTimeScale() {
+		s.TimeScale = cmp.Or(s.TimeScale, timeScale)
 	}
-	if setDefault(&s.Width, width); v.Kernel != Gaussian {
-		s.Width = 0
+	if d.Kernel == Gaussian {
+		s.Width = cmp.Or(d.Width, width)
 	}
-	setDefault(&s.Ridge, ridge)
 	// A patch must hold several passes of the path, and a blur makes each pass longer.
-	const typical = 2000
-	passes := max(1, 3*v.smoothing*typical/float64(max(v.points.RawMatrix().Rows, typical)))
-	neighbours := int(passes * float64(max(20, len(v.pool)/100, 5*v.Dim)))
-	if v.Dim == 1 { // samples lie far denser on a curve
-		neighbours = max(neighbours, len(v.pool)/25)
+	const typical = 2000 // samples; a longer series passes each place more often
+	passes := max(1, 3*d.smoothing*typical/float64(max(d.points.RawMatrix().Rows, typical)))
+	neighbours := int(passes * float64(max(20, len(d.pool)/100, 5*d.Dim)))
+	if d.Dim == 1 { // samples lie far denser on a curve
+		neighbours = max(neighbours, len(d.pool)/25)
 	}
-	setDefault(&s.Neighbours, max(min(neighbours, len(v.pool)/3), 2*v.Dim+2))
+	s.Neighbours = cmp.Or(s.Neighbours, max(min(neighbours, len(d.pool)/3), 2*d.Dim+2))
 	return s
 }
 
-func (v *survey) flexible() Setting { return v.setting(1, flexibleWidth, flexibleRidge) }
+func (d *dataset) flexible() Setting { return d.setting(1, flexibleWidth, flexibleRidge) }
 
 // stiff grows more so with the noise, and averages over more of the series.
-func (v *survey) stiff() Setting {
-	s := v.setting(2, stiffWidth, max(stiffRidge, v.noise))
-	if v.Neighbours == 0 {
-		s.Neighbours = max(s.Neighbours, int(v.noise*float64(len(v.pool))))
+func (d *dataset) stiff() Setting {
+	s := d.setting(2, stiffWidth, max(stiffRidge, d.noise))
+	if d.Neighbours == 0 {
+		s.Neighbours = max(s.Neighbours, int(d.noise*float64(len(d.pool))))
 	}
 	return s
 }
@@ -100,18 +104,18 @@ func (s *search) explore(ctx context.Context) error {
 	}
 	unsettled := func() bool { return s.best.gap > tight || s.best.confusion > clearlyOneToOne }
 	if s.Smoothing == nil && s.Prior.HasTimeScale() && s.noise < unordered && unsettled() {
-		s.walk(ctx, func(c *Setting) { c.Smoothing = max(0.75, 1.5*c.Smoothing) })
+		s.walk(ctx, func(c *Setting) { c.Smoothing = max(0.75, stride*c.Smoothing) })
 	}
 	if s.Prior.HasTimeScale() && s.Prior.TimeScale == 0 {
-		s.walk(ctx, func(c *Setting) { c.TimeScale *= 1.5 }, func(c *Setting) { c.TimeScale /= 1.5 })
+		s.walk(ctx, func(c *Setting) { c.TimeScale *= stride }, func(c *Setting) { c.TimeScale /= stride })
 	}
 	if s.Kernel == Gaussian && s.Width == 0 {
-		s.walk(ctx, func(c *Setting) { c.Width *= 1.5 }, func(c *Setting) { c.Width /= 1.5 })
+		s.walk(ctx, func(c *Setting) { c.Width *= stride }, func(c *Setting) { c.Width /= stride })
 	}
 	if s.Neighbours == 0 && s.best.gap > 10*tight {
 		s.walk(ctx, func(c *Setting) { c.Neighbours = max(c.Neighbours, min(2*c.Neighbours, len(s.pool)/3)) })
 	}
-	if s.Ridge == 0 && s.best.confusion > 2*clearlyOneToOne {
+	if s.Ridge == 0 && s.best.confusion > doubtful {
 		s.walk(ctx, func(c *Setting) { c.Ridge *= 100 })
 	}
 	return ctx.Err()
@@ -121,7 +125,7 @@ func (s *search) explore(ctx context.Context) error {
 func (s *search) walk(ctx context.Context, moves ...func(*Setting)) {
 	const (
 		maxMoves   = 4
-		worthwhile = 0.003
+		worthwhile = 0.003 // a smaller fall in cost is not worth another trial
 	)
 	for range maxMoves {
 		if s.best.gap < worthwhile && s.best.confusion < clearlyOneToOne {
@@ -130,7 +134,8 @@ func (s *search) walk(ctx context.Context, moves ...func(*Setting)) {
 		from, trials := s.best, make([]*trial, len(moves))
 		attempt := func(i int) {
 			setting := from.Setting
-			if moves[i](&setting); setting != from.Setting && ctx.Err() == nil {
+			moves[i](&setting)
+			if setting != from.Setting && ctx.Err() == nil {
 				trials[i] = s.attempt(setting, from)
 			}
 		}
@@ -170,10 +175,10 @@ func (s *search) attempt(setting Setting, earlier *trial) *trial {
 	return t
 }
 
-// record lists a trial among the candidates, and reports whether there is one.
+// record notes a trial's confusion, and reports whether there is a trial.
 func (s *search) record(t *trial) bool {
-	if t != nil && !slices.ContainsFunc(s.tried, func(c Candidate) bool { return c.Setting == t.Setting }) {
-		s.tried = append(s.tried, Candidate{Setting: t.Setting, Gap: t.gap, Confusion: t.confusion})
+	if t != nil {
+		s.leastConfusion = min(s.leastConfusion, t.confusion)
 	}
 	return t != nil
 }
@@ -188,14 +193,14 @@ func (s *search) unexplained(t *trial) bool {
 // components, one patch spans all samples, which keeps the map close to them.
 func (s *search) considerStiff() {
 	flexible := s.best
-	if flexible == nil || flexible.patches.thickness > thin || s.unexplained(flexible) || flexible.confusion > 2*clearlyOneToOne {
+	if flexible == nil || flexible.patches.thickness > thin || s.unexplained(flexible) || flexible.confusion > doubtful {
 		stiff := s.attempt(s.stiff(), flexible)
 		if s.record(stiff) && (flexible == nil || stiff.confusion < flexible.confusion ||
 			s.unexplained(flexible) && 0.6*stiff.confusion < flexible.confusion) {
 			s.best = stiff
 		}
 	}
-	principal := s.judge.confusion(linalg.Columns(s.judge.readings, 0, s.Dim))
+	principal := s.meter.confusion(linalg.Columns(s.meter.readings, 0, s.Dim))
 	if s.Neighbours == 0 && (s.best == nil || s.best.confusion > 1.5*principal+clearlyOneToOne) {
 		setting := s.stiff()
 		setting.Neighbours = len(s.pool)

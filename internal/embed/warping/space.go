@@ -17,18 +17,18 @@ type space struct {
 	mixing   *mat.Dense // features = basis values * mixing - mean
 	mean     []float64
 	features *mat.Dense // a row per sample
-	judged   *mat.Dense // the rows that the judge looks at
+	metered  *mat.Dense // the rows on which confusion is measured
 	spread   *mat.Dense // the features' scatter matrix within episodes
 	between  *mat.Dense // and between them, or nil
 }
 
 // newSpace builds the functions for a kernel width. Only the exact basis needs the patches.
-func (v *survey) newSpace(seen *view, width float64, p *patches) (*space, error) {
-	b := basis{kind: v.Kernel, width: width * seen.spacing, degree: v.Degree, centres: seen.landmarks}
-	_, cols := seen.points.Dims()
-	if v.Basis == Exact {
-		b.centres, b.tangents = linalg.Rows(seen.points, p.anchors), mat.NewDense(len(p.anchors)*p.dim, cols, p.tangents)
-	} else if v.Kernel == Linear {
+func (d *dataset) newSpace(smoothed *view, width float64, p *patches) (*space, error) {
+	b := basis{kind: d.Kernel, width: width * smoothed.spacing, degree: d.Degree, centres: smoothed.landmarks}
+	_, cols := smoothed.points.Dims()
+	if d.Basis == Exact {
+		b.centres, b.tangents = linalg.Rows(smoothed.points, p.anchors), mat.NewDense(len(p.anchors)*p.dim, cols, p.tangents)
+	} else if d.Kernel == Linear {
 		b.centres = linalg.Identity(cols)
 	}
 	gram := b.values(b.centres)
@@ -37,18 +37,21 @@ func (v *survey) newSpace(seen *view, width float64, p *patches) (*space, error)
 		both.Stack(gram, b.slopes())
 		gram = &both
 	}
-	whiten, err := linalg.InverseCholesky(gram, 1e-8*mat.Trace(gram)/float64(b.size()))
+	const jitter = 1e-8 // wide kernels are dependent to within rounding
+	whiten, err := linalg.InverseCholesky(gram, jitter*mat.Trace(gram)/float64(b.size()))
 	if err != nil {
 		return nil, err
 	}
 	s := &space{basis: b, mixing: mat.DenseCopyOf(whiten.T())}
-	s.features = b.mapValues(seen.points, b.size(), func(values *mat.Dense) *mat.Dense { return linalg.MulUpper(values, s.mixing) })
+	s.features = linalg.MapBlocks(smoothed.points.RawMatrix().Rows, b.size(), func(dst *mat.Dense, rows linalg.Span) {
+		dst.Copy(linalg.MulUpper(b.values(linalg.RowSpan(smoothed.points, rows)), s.mixing))
+	})
 	s.mean = linalg.Mean(s.features)
 	linalg.AddToRows(s.features, floats.ScaleTo(make([]float64, len(s.mean)), -1, s.mean))
-	s.judged = linalg.Rows(s.features, v.judge.samples)
+	s.metered = linalg.Rows(s.features, d.meter.samples)
 	s.spread = linalg.Gram(s.features)
-	if len(v.episodes) > 1 && v.Prior.Kind != prior.Independent {
-		s.separateEpisodes(v.episodes)
+	if len(d.episodes) > 1 && d.Prior.Kind != prior.Independent {
+		s.separateEpisodes(d.episodes)
 	}
 	return s, nil
 }
@@ -74,9 +77,9 @@ func (s *space) slopes(p *patches) *mat.Dense {
 	return p.slopes(s.features)
 }
 
-// regress returns the weights that come nearest to the targets, up to a constant, on the judged rows.
+// regress returns the weights that come nearest to the targets, up to a constant, on the metered rows.
 func (s *space) regress(targets *mat.Dense) (*mat.Dense, error) {
-	fit, err := kernel.LinearRidge(s.judged, targets, 1e-9*math.Pow(mat.Norm(s.judged, 2), 2))
+	fit, err := kernel.LinearRidge(s.metered, targets, 1e-9*math.Pow(mat.Norm(s.metered, 2), 2))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +88,5 @@ func (s *space) regress(targets *mat.Dense) (*mat.Dense, error) {
 
 // expand rewrites weights on the features as coefficients of the basis and an offset.
 func (s *space) expand(w *mat.Dense) (*mat.Dense, []float64) {
-	offset := linalg.Mul(mat.NewDense(1, len(s.mean), s.mean), w).RawRowView(0)
-	floats.Scale(-1, offset)
-	return linalg.Mul(s.mixing, w), offset
+	return linalg.Mul(s.mixing, w), kernel.Centred(w, s.mean).Offset
 }

@@ -42,7 +42,7 @@ const (
 	// extraColumns gives the relaxation room to pass from a harmonic of one
 	// coordinate to a new coordinate.
 	extraColumns = 6
-	roughSteps   = 40
+	roughSteps   = 40   // trials need only be ranked, so they need not converge
 	roughGain    = 1e-4 // per sample
 	// tight is a gap too small to be worth another attempt.
 	tight = 0.005
@@ -50,50 +50,52 @@ const (
 
 // cost ranks trials. When the prior and the basis suit the data, the relaxation
 // has a solution of rank d, and the gap vanishes; confusion rules out folds.
+// Its logarithm makes halving it worth about 0.03 of gap, down to where the map is one-to-one anyway.
 func (t *trial) cost() float64 { return t.gap + 0.04*math.Log(t.confusion+0.03) }
 
 // try solves the problem at a setting. It reuses what it can of an earlier trial,
 // which may be nil.
-func (v *survey) try(s Setting, earlier *trial) (*trial, error) {
+func (d *dataset) try(s Setting, earlier *trial) (*trial, error) {
 	t := &trial{Setting: s}
 	if earlier != nil && s.Smoothing == earlier.Smoothing {
 		t.view = earlier.view
 		if s.Neighbours == earlier.Neighbours {
 			t.patches = earlier.patches
 		}
-		if s.Width == earlier.Width && (v.Basis != Exact || t.patches != nil) {
+		if s.Width == earlier.Width && (d.Basis != Exact || t.patches != nil) {
 			t.space = earlier.space
 		}
 		if t.space != nil && t.patches != nil {
 			t.slopes = earlier.slopes
 		}
 	}
-	if err := v.prepare(t); err != nil {
+	if err := d.prepare(t); err != nil {
 		return nil, err
 	}
-	if err := v.pose(t, nil); err != nil {
+	if err := d.pose(t, nil); err != nil {
 		return nil, err
 	}
-	return t, v.solve(t)
+	return t, d.solve(t)
 }
 
 // prepare builds the parts that a trial still lacks.
-func (v *survey) prepare(t *trial) (err error) {
-	if t.filter, err = v.filter(t.TimeScale); err != nil {
+func (d *dataset) prepare(t *trial) (err error) {
+	if t.filter, err = d.filter(t.TimeScale); err != nil {
 		return err
 	}
 	if t.view == nil {
-		if t.view, err = v.newView(t.Smoothing); err != nil {
+		if t.view, err = d.newView(t.Smoothing); err != nil {
 			return err
 		}
 	}
 	for neighbours := t.Neighbours; t.patches == nil; neighbours *= 3 {
-		if t.patches = findPatches(t.view.points, v.pool, v.anchors, v.Dim, neighbours); t.patches == nil && neighbours >= len(v.pool) {
-			return fmt.Errorf("the readings do not vary in %d independent directions: lower dim", v.Dim)
+		t.patches = findPatches(t.view.points, d.pool, d.anchors, d.Dim, neighbours)
+		if t.patches == nil && neighbours >= len(d.pool) {
+			return fmt.Errorf("the readings do not vary in %d independent directions: lower dim", d.Dim)
 		}
 	}
 	if t.space == nil {
-		if t.space, err = v.newSpace(t.view, t.Width, t.patches); err != nil {
+		if t.space, err = d.newSpace(t.view, t.Width, t.patches); err != nil {
 			return err
 		}
 	}
@@ -105,7 +107,7 @@ func (v *survey) prepare(t *trial) (err error) {
 
 // pose sets up the problem, with a weight on each sample's innovation unless that
 // is nil. A prior that couples the coordinates is replaced by its mean over them.
-func (v *survey) pose(t *trial, weight []float64) (err error) {
+func (d *dataset) pose(t *trial, weight []float64) (err error) {
 	t.omega = t.precision(weight)
 	if blocks := t.filter.Outputs(); blocks > 1 {
 		m := t.space.basis.size()
@@ -116,7 +118,7 @@ func (v *survey) pose(t *trial, weight []float64) (err error) {
 		mean.Scale(1/float64(blocks), mean)
 		t.omega = mean
 	}
-	t.problem, err = relax.New(t.omega, t.slopes, v.Dim)
+	t.problem, err = relax.New(t.omega, t.slopes, d.Dim)
 	return err
 }
 
@@ -142,32 +144,32 @@ func (t *trial) precision(weight []float64) *mat.Dense {
 }
 
 // solve descends the relaxation, and polishes up to three roundings of it.
-func (v *survey) solve(t *trial) error {
+func (d *dataset) solve(t *trial) error {
 	p := t.problem
-	spectral, _, err := p.Spectral(t.space.spread, v.Dim+extraColumns)
+	spectral, err := p.Spectral(t.space.spread, d.Dim+extraColumns) // only a start, so it need not converge
 	if err != nil {
 		return err
 	}
-	if spectral.RawMatrix().Cols < v.Dim {
+	if spectral.V.RawMatrix().Cols < d.Dim {
 		return relax.ErrSingular
 	}
-	relaxed, least, err := p.Descend(relax.Determinant, spectral, roughSteps, roughGain)
+	relaxed, err := p.Descend(relax.Determinant, spectral.V, roughSteps, roughGain)
 	if err != nil {
 		return err
 	}
-	t.relaxed = relaxed
-	starts, err := v.starts(t, spectral)
+	t.relaxed = relaxed.V
+	starts, err := d.starts(t, spectral.V)
 	if err != nil {
 		return err
 	}
 	for _, start := range starts {
-		polished, value, err := v.polish(p, p.Normalise(start), roughSteps, roughGain)
+		polished, err := d.polish(p, p.Normalise(start), roughSteps, roughGain)
 		if err != nil {
 			continue
 		}
 		rounded := *t
-		rounded.w, rounded.gap = p.Coefficients(polished), max(value-least, 0)/float64(p.Samples())
-		rounded.confusion = v.judge.confusion(linalg.Mul(t.space.judged, rounded.w))
+		rounded.w, rounded.gap = p.Coefficients(polished.V), max(polished.Value-relaxed.Value, 0)/float64(p.Samples())
+		rounded.confusion = d.meter.confusion(linalg.Mul(t.space.metered, rounded.w))
 		if t.w == nil || rounded.cost() < t.cost() {
 			*t = rounded
 		}
@@ -183,31 +185,32 @@ func (v *survey) solve(t *trial) error {
 
 // starts returns maps from which to polish: the relaxed solution's costliest and
 // widest directions, and the spectral approximation.
-func (v *survey) starts(t *trial, spectral *mat.Dense) ([]*mat.Dense, error) {
-	p, judged := t.problem, t.space.judged
-	if v.Prior.Kind == prior.Independent {
+func (d *dataset) starts(t *trial, spectral *mat.Dense) ([]*mat.Dense, error) {
+	p, metered := t.problem, t.space.metered
+	if d.Prior.Kind == prior.Independent {
 		// This prior cannot tell a folded map from a straight one, and the determinants
 		// prefer folds, so the map starts as the principal components and stays unfolded.
-		w, err := t.space.regress(linalg.Columns(v.judge.readings, 0, v.Dim))
+		w, err := t.space.regress(linalg.Columns(d.meter.readings, 0, d.Dim))
 		if err != nil {
 			return nil, err
 		}
 		return []*mat.Dense{p.Encode(t.omega, w)}, nil
 	}
-	costliest, err := p.Leading(t.relaxed, v.Dim)
+	costliest, err := p.Leading(t.relaxed, d.Dim)
 	if err != nil {
 		return nil, err
 	}
-	_, axes, err := linalg.Eigen(linalg.Gram(linalg.Mul(judged, p.Coefficients(t.relaxed))))
+	_, axes, err := linalg.Eigen(linalg.Gram(linalg.Mul(metered, p.Coefficients(t.relaxed))))
 	if err != nil {
 		return nil, err
 	}
-	return []*mat.Dense{costliest, linalg.Mul(t.relaxed, linalg.Columns(axes, 0, v.Dim)), mat.DenseCopyOf(linalg.Columns(spectral, 0, v.Dim))}, nil
+	widest := linalg.Mul(t.relaxed, linalg.Columns(axes, 0, d.Dim))
+	return []*mat.Dense{costliest, widest, mat.DenseCopyOf(linalg.Columns(spectral, 0, d.Dim))}, nil
 }
 
 // polish descends F from a map.
-func (v *survey) polish(p *relax.Problem, start *mat.Dense, steps int, gain float64) (*mat.Dense, float64, error) {
-	if v.Prior.Kind == prior.Independent {
+func (d *dataset) polish(p *relax.Problem, start *mat.Dense, steps int, gain float64) (relax.Solution, error) {
+	if d.Prior.Kind == prior.Independent {
 		return p.DescendUnfolded(start, steps, gain)
 	}
 	return p.Descend(relax.Determinant, start, steps, gain)

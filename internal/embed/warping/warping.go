@@ -5,6 +5,7 @@
 package warping
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -66,4 +67,34 @@ type Result struct {
 	Report    Report
 
 	fitted *trial // what labels need
+}
+
+// Fit learns the map from a series' readings to its hidden coordinates.
+func Fit(ctx context.Context, s Series, o Options) (*Result, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	d, err := newDataset(s, o.withDefaults())
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := d.choose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := chosen.best
+	solved, err := chosen.finish(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if math.IsInf(solved.value, 0) || math.IsNaN(solved.value) {
+		return nil, fmt.Errorf(`the %s solver found fewer than %d independent coordinates: use solver = "determinant"`,
+			d.Solver, d.Dim)
+	}
+	model := &Model{reduce: d.reduce, glitch: d.glitch, smoothing: t.Smoothing, basis: t.space.basis}
+	model.coefficients, model.offset = t.space.expand(t.w)
+	return &Result{model, linalg.Mul(t.space.features, t.w), chosen.report(solved), t}, nil
 }

@@ -92,7 +92,7 @@ func TestDefaultsRecoverTheSimulators(t *testing.T) {
 			k := simulate(simseries.Options{World: world, Seed: 1}, 2000)
 			r := fit(t, k.seen, Options{})
 			k.wantError(t, r, 0.12)
-			if p := r.Report; p.Gap > 0.05 || p.KKT > 1.01 || p.Loop || len(p.Warnings) > 0 {
+			if p := r.Report; p.Gap > 0.05 || p.KKT > 1.01 || !p.Converged || p.Loop || len(p.Warnings) > 0 {
 				t.Errorf("report %+v", p)
 			}
 			advice := r.Advise(12)
@@ -140,6 +140,15 @@ func TestEverySolverKernelAndPriorFits(t *testing.T) {
 		{Options{Prior: prior.Spec{HeavyTailed: true}}, 0.15},
 	} {
 		t.Run(fmt.Sprint(c.o.Solver, c.o.Kernel, c.o.Prior.Kind), func(t *testing.T) { k.wantError(t, fit(t, k.seen, quick(c.o)), c.limit) })
+	}
+}
+
+// Steps that are short enough to leave a map unfolded do not reach the optimum here.
+func TestAFitThatRunsOutOfStepsSaysSo(t *testing.T) {
+	k := simulate(simseries.Options{World: "even", Seed: 1}, 300)
+	r := fit(t, k.seen, Options{Prior: prior.Spec{Kind: prior.Independent}, Landmarks: 50}).Report
+	if r.Converged || !strings.Contains(strings.Join(r.Notes, " "), "limit of steps") {
+		t.Errorf("report %+v", r)
 	}
 }
 

@@ -33,7 +33,7 @@ const noCommand = -1
 
 // newSequence lists the frames of the pairs given for each command. Of a long log it keeps stretches spread evenly.
 func newSequence(pairs [][]int) *sequence {
-	const stretch = 100
+	const stretch = 5 * Horizon // so that most frames of a stretch can start a whole plan
 	commandAt := map[int]int{}
 	for c, ks := range pairs {
 		for _, k := range ks {
@@ -88,8 +88,11 @@ func (s *sequence) readings(from, to frame.Size, channels int) *mat.Dense {
 func (s *sequence) series(components *mat.Dense, n int, names []string) warping.Series {
 	series := warping.Series{Readings: linalg.RowSpan(components, linalg.Span{End: n}), Episode: make([]int, n), Commands: make([]string, n)}
 	for i, c := range s.commands[:n-1] {
-		if series.Episode[i+1] = series.Episode[i] + 1; c != noCommand {
-			series.Episode[i+1], series.Commands[i] = series.Episode[i], names[c]
+		series.Episode[i+1] = series.Episode[i]
+		if c == noCommand {
+			series.Episode[i+1]++
+		} else {
+			series.Commands[i] = names[c]
 		}
 	}
 	return series
@@ -97,10 +100,9 @@ func (s *sequence) series(components *mat.Dense, n int, names []string) warping.
 
 // within shrinks a size, keeping its shape, until it has about the given number of pixels or fewer.
 func within(size frame.Size, pixels int) frame.Size {
-	for divisor, small := 2, size; ; divisor++ {
-		if small.Pixels() <= pixels {
-			return small
-		}
+	small := size
+	for divisor := 2; small.Pixels() > pixels; divisor++ {
 		small = frame.Size{Width: (size.Width + divisor - 1) / divisor, Height: (size.Height + divisor - 1) / divisor}
 	}
+	return small
 }

@@ -18,15 +18,16 @@ type decoder struct {
 	width   float64
 }
 
-const mixed = 16
+const (
+	mixed   = 16  // centres that count; farther ones have next to no weight
+	overlap = 0.8 // a Gaussian's width in spacings: neighbours blend without blurring the picture much
+)
 
 // newDecoder spreads up to count centres over the rows of x.
 func newDecoder(x *mat.Dense, count int) *decoder {
 	d := &decoder{linalg.Rows(x, linalg.Farthest(x, count)), 1}
-	if near := linalg.Nearest(d.centres, d.centres, 2); near.K == 2 {
-		// Half of the distances are from a centre to itself, so this is the others' median.
-		slices.Sort(near.Distance)
-		d.width = max(0.8*near.Distance[len(near.Distance)*3/4], 1e-9)
+	if d.size() > 1 {
+		d.width = max(overlap*linalg.Spacing(d.centres), 1e-9)
 	}
 	return d
 }
@@ -44,7 +45,8 @@ type mixture struct {
 func (d *decoder) weights(x []float64) mixture {
 	m := mixture{centres: make([]int, 0, mixed+1), shares: make([]float64, 0, mixed+1)}
 	for c := range d.size() {
-		if squared := linalg.SquaredDistance(x, d.centres.RawRowView(c)); len(m.shares) < mixed || squared < m.shares[mixed-1] {
+		squared := linalg.SquaredDistance(x, d.centres.RawRowView(c))
+		if len(m.shares) < mixed || squared < m.shares[mixed-1] {
 			at, _ := slices.BinarySearch(m.shares, squared)
 			kept := min(len(m.shares)+1, mixed)
 			m.centres, m.shares = slices.Insert(m.centres, at, c)[:kept], slices.Insert(m.shares, at, squared)[:kept]

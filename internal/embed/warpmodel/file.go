@@ -1,6 +1,7 @@
 package warpmodel
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -25,7 +26,7 @@ type footer struct {
 	parameters
 	Embedding    warping.Header  `json:"embedding"`
 	DecoderWidth float64         `json:"decoder_width"`
-	Annex        json.RawMessage `json:"annex,omitempty"`
+	Extension    json.RawMessage `json:"annex,omitempty"`
 }
 
 // A row is a row of a named matrix, or a whole picture as little-endian float32s.
@@ -38,48 +39,40 @@ type row struct {
 // The names of the pictures' rows.
 const (
 	prototypeRows = "prototypes"
-	annexRows     = "annex"
+	extensionRows = "annex"
 )
 
-// An Annex is what a kind of model that is built on this one stores beside it.
-type Annex struct {
+// An Extension is what a kind of model that is built on this one stores beside it.
+type Extension struct {
 	Kind       string
 	Parameters json.RawMessage
 	Pictures   [][]float32
 }
 
-// matrices lists the model's own matrices, and where Read puts them.
-func (m *Model) matrices(mean **mat.Dense) ([]string, []**mat.Dense) {
-	return []string{"frame_mean", "frame_axes", "whiten", "steps", "decoder_centres"},
-		[]**mat.Dense{mean, &m.reduce.Axes, &m.chart.whiten, &m.chart.steps, &m.decoder.centres}
-}
-
 // Write stores the model at path.
-func (m *Model) Write(path string) error { return m.WriteWith(path, Annex{Kind: Kind}) }
+func (m *Model) Write(path string) error { return m.WriteWith(path, Extension{Kind: Kind}) }
 
-// WriteWith stores the model with an annex, under the annex's kind.
-func (m *Model) WriteWith(path string, annex Annex) (err error) {
+// WriteWith stores the model with an extension, under the extension's kind.
+func (m *Model) WriteWith(path string, extension Extension) (err error) {
 	embedding, rows := m.chart.warping.Encode()
 	header := m.header
-	header.Kind = annex.Kind
-	if header.Parameters, err = json.Marshal(footer{version, m.parameters, embedding, m.decoder.width, annex.Parameters}); err != nil {
+	header.Kind = extension.Kind
+	if header.Parameters, err = json.Marshal(footer{version, m.parameters, embedding, m.decoder.width, extension.Parameters}); err != nil {
 		return err
 	}
-	mean := mat.NewDense(1, len(m.reduce.Mean), m.reduce.Mean)
-	names, matrices := m.matrices(&mean)
-	for i, name := range names {
-		rows = append(rows, warping.MatrixRows(name, *matrices[i])...)
-	}
+	rows = slices.Concat(rows, []warping.Row{{Matrix: "frame_mean", Values: m.reduce.Mean}},
+		warping.MatrixRows("frame_axes", m.reduce.Axes), warping.MatrixRows("whiten", m.chart.whiten),
+		warping.MatrixRows("steps", m.chart.steps), warping.MatrixRows("decoder_centres", m.decoder.centres))
 	return parquetfile.Write(path, model.Format, header, func(write func([]row) error) error {
 		for _, r := range rows {
 			if err := write([]row{{Matrix: r.Matrix, Values: r.Values}}); err != nil {
 				return err
 			}
 		}
-		for i, picture := range slices.Concat(m.prototypes, annex.Pictures) {
+		for i, picture := range slices.Concat(m.prototypes, extension.Pictures) {
 			r := row{Matrix: prototypeRows}
 			if i >= len(m.prototypes) {
-				r.Matrix = annexRows
+				r.Matrix = extensionRows
 			}
 			if r.Picture, err = binary.Append(nil, binary.LittleEndian, picture); err != nil {
 				return err
@@ -102,25 +95,27 @@ func Open(path string, _ predict.Chaining) (predict.Predictor, error) {
 }
 
 // Read loads what Write or WriteWith stored.
-func Read(path string) (*Model, Annex, error) {
+func Read(path string) (*Model, Extension, error) {
 	file, err := parquetfile.Open(path)
 	if err != nil {
-		return nil, Annex{}, err
+		return nil, Extension{}, err
 	}
 	defer file.Close()
 	header, err := model.Format.Header(file)
 	if err != nil {
-		return nil, Annex{}, err
+		return nil, Extension{}, err
 	}
 	var f footer
-	if err = json.Unmarshal(header.Parameters, &f); f.Version > version {
-		return nil, Annex{}, fmt.Errorf("%s has warping model version %d, but this diffeolab reads up to version %d: upgrade it", path, f.Version, version)
+	err = json.Unmarshal(header.Parameters, &f)
+	if f.Version > version {
+		return nil, Extension{}, fmt.Errorf("%s has warping model version %d, but this diffeolab reads up to version %d: upgrade it",
+			path, f.Version, version)
 	} else if err != nil {
-		return nil, Annex{}, fmt.Errorf("%s: damaged footer: %w", path, err)
+		return nil, Extension{}, fmt.Errorf("%s: damaged footer: %w", path, err)
 	}
 	header.Parameters = nil
 	m := &Model{header: header, parameters: f.parameters, reduce: new(linalg.PCA), chart: new(chart), decoder: &decoder{width: f.DecoderWidth}}
-	annex := Annex{Kind: header.Kind, Parameters: f.Annex}
+	extension := Extension{Kind: header.Kind, Parameters: f.Extension}
 	var rows []warping.Row
 	err = parquetfile.Scan(file, func(batch []row) error {
 		for _, r := range batch {
@@ -134,8 +129,8 @@ func Read(path string) (*Model, Annex, error) {
 			switch r.Matrix {
 			case prototypeRows:
 				m.prototypes = append(m.prototypes, picture)
-			case annexRows:
-				annex.Pictures = append(annex.Pictures, picture)
+			case extensionRows:
+				extension.Pictures = append(extension.Pictures, picture)
 			default:
 				rows = append(rows, warping.Row{Matrix: r.Matrix, Values: slices.Clone(r.Values)})
 			}
@@ -143,29 +138,35 @@ func Read(path string) (*Model, Annex, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, Annex{}, err
+		return nil, Extension{}, err
 	}
 	if err := m.assemble(f.Embedding, rows); err != nil {
-		return nil, Annex{}, fmt.Errorf("%s is damaged: %w", path, err)
+		return nil, Extension{}, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return m, annex, nil
+	return m, extension, nil
 }
 
 func (m *Model) assemble(embedding warping.Header, rows []warping.Row) (err error) {
 	if m.chart.warping, err = warping.Decode(embedding, rows); err != nil {
 		return err
 	}
-	var mean *mat.Dense
-	names, matrices := m.matrices(&mean)
+	matrix := func(name string, height, width int) *mat.Dense {
+		found, failure := warping.Matrix(rows, name)
+		if failure == nil {
+			if r, c := found.Dims(); r != height || c != width {
+				failure = fmt.Errorf("matrix %q is %d by %d, not %d by %d", name, r, c, height, width)
+			}
+		}
+		err = cmp.Or(err, failure)
+		return found
+	}
 	readings, dim := m.ReadingSize.Pixels()*m.Channels, m.Dim()
-	shapes := [][2]int{{1, readings}, {readings, m.chart.warping.Inputs()}, {dim, dim}, {len(m.Commands), dim}, {len(m.prototypes), dim}}
-	for i, name := range names {
-		if *matrices[i], err = warping.Matrix(rows, name); err != nil {
-			return err
-		}
-		if r, c := (*matrices[i]).Dims(); shapes[i] != [2]int{r, c} {
-			return fmt.Errorf("matrix %q is %d by %d, not %d by %d", name, r, c, shapes[i][0], shapes[i][1])
-		}
+	mean := matrix("frame_mean", 1, readings)
+	m.reduce.Axes = matrix("frame_axes", readings, m.chart.warping.Inputs())
+	m.chart.whiten, m.chart.steps = matrix("whiten", dim, dim), matrix("steps", len(m.Commands), dim)
+	m.decoder.centres = matrix("decoder_centres", len(m.prototypes), dim)
+	if err != nil {
+		return err
 	}
 	m.reduce.Mean = mean.RawRowView(0)
 	misfit := func(p []float32) bool { return len(p) != m.DecodeSize.Pixels()*m.Channels }

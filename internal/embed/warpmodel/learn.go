@@ -14,20 +14,21 @@ import (
 	"example.com/diffeolab/internal/embed/warping"
 	"example.com/diffeolab/internal/embed/warping/prior"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
 const (
 	// Horizon is how many steps ahead a model is tried on held-back frames.
 	Horizon = 20
-	// RehearsalShare is the share of the frames that are not held back.
-	RehearsalShare = 0.8
+	// FitShare is the share of the frames that are not held back.
+	FitShare = 0.8
 
-	minPairs      = 50
-	components    = 50
-	readingPixels = 500
-	maxCentres    = 500
-	maxAutoDim    = 6
+	minPairs      = 50  // any fewer leave under ten to hold back
+	components    = 50  // as many as warping keeps by default
+	readingPixels = 500 // enough to tell views apart, and few enough for quick PCA
+	maxCentres    = 500 // the model stores a picture for each
+	maxAutoDim    = 6   // the degrees of freedom of a rigid body
 )
 
 // A Fit is a learned model, and what was found on the way.
@@ -42,14 +43,14 @@ type Fit struct {
 	HeldBack []int
 
 	learner   *learner
-	rehearsal candidate
+	validated candidate
 }
 
 // Explained is the share of the held-back frames' variance that was predicted one step ahead.
 func (f *Fit) Explained() float64 { return 1 - f.Model.Record.Errors[0]/(f.Model.Record.Variance+1e-9) }
 
-// Rehearsal returns the model as it was before it saw the HeldBack pairs.
-func (f *Fit) Rehearsal() (*Model, error) { return f.learner.finish(f.rehearsal) }
+// ValidationModel returns the model as it was before it saw the HeldBack pairs.
+func (f *Fit) ValidationModel() (*Model, error) { return f.learner.finish(f.validated) }
 
 type learner struct {
 	*sequence
@@ -87,12 +88,13 @@ func Learn(ctx context.Context, log *robotlog.Log, commands []string, pairs [][]
 		return nil, err
 	}
 	final.framesPerCentre, final.ridge, final.record = best.framesPerCentre, best.ridge, best.record
-	fit := &Fit{Report: final.report, Frames: len(l.frames), Pairs: make([]int, len(l.blank.Commands)), learner: l, rehearsal: best}
+	fit := &Fit{Report: final.report, Frames: len(l.frames), Pairs: make([]int, len(l.blank.Commands)), learner: l, validated: best}
 	for i, c := range l.commands {
 		if c == noCommand {
 			continue
 		}
-		if fit.Pairs[c]++; i >= l.cut {
+		fit.Pairs[c]++
+		if i >= l.cut {
 			fit.HeldBack = append(fit.HeldBack, l.frames[i])
 		}
 	}
@@ -107,14 +109,15 @@ func newLearner(ctx context.Context, log *robotlog.Log, commands []string, pairs
 	var used [][]int
 	for c, ks := range pairs {
 		if len(ks) > 0 {
-			p.Commands, used = append(p.Commands, commands[c]), append(used, ks)
+			p.Commands = append(p.Commands, commands[c])
+			used = append(used, ks)
 		}
 	}
 	if n := len(slices.Concat(used...)); n < minPairs {
 		return nil, fmt.Errorf("warping needs at least %d pairs of frames to learn from, and has %d", minPairs, n)
 	}
 	l := &learner{sequence: newSequence(used), blank: Model{header: header, parameters: p}}
-	l.cut = int(RehearsalShare * float64(len(l.frames)))
+	l.cut = int(FitShare * float64(len(l.frames)))
 	err := l.load(ctx, log, p.DecodeSize)
 	if err != nil {
 		return nil, err
@@ -127,20 +130,20 @@ func newLearner(ctx context.Context, log *robotlog.Log, commands []string, pairs
 	return l, nil
 }
 
-// choose returns the best rehearsal. It starts from a coordinate for each two commands, since most come in opposite
-// pairs, and adds or removes coordinates while that clearly helps.
+// choose returns the candidate that best predicts the held-back frames. It starts from a coordinate for each two
+// commands, since most come in opposite pairs, and adds or removes coordinates while that clearly helps.
 func (l *learner) choose(ctx context.Context, dim int) (candidate, error) {
-	const clearly = 0.98
+	const clearly = 0.98 // a smaller gain may be chance
 	most := min(maxAutoDim, len(l.blank.reduce.Variance))
 	first := cmp.Or(dim, min((len(l.blank.Commands)+1)/2, 3, most))
-	best, err := l.rehearse(ctx, first)
+	best, err := l.validate(ctx, first)
 	if err != nil || dim != 0 {
 		return best, err
 	}
 	for _, direction := range []int{1, -1} {
 		for d := first + direction; d >= 1 && d <= most && best.chart.warping.Dim() == d-direction; d += direction {
 			// A number of coordinates that cannot be fitted is only a candidate lost.
-			if c, err := l.rehearse(ctx, d); err == nil && c.meanHeldBackRMSE < clearly*best.meanHeldBackRMSE {
+			if c, err := l.validate(ctx, d); err == nil && c.meanHeldBackRMSE < clearly*best.meanHeldBackRMSE {
 				best = c
 			}
 		}
@@ -148,8 +151,8 @@ func (l *learner) choose(ctx context.Context, dim int) (candidate, error) {
 	return best, ctx.Err()
 }
 
-// rehearse learns from the rows before the cut, with the decoder that best predicts the others.
-func (l *learner) rehearse(ctx context.Context, dim int) (candidate, error) {
+// validate learns from the rows before the cut, with the decoder that best predicts the others.
+func (l *learner) validate(ctx context.Context, dim int) (candidate, error) {
 	c, err := l.embed(ctx, l.cut, dim)
 	if err != nil {
 		return c, err
@@ -157,12 +160,16 @@ func (l *learner) rehearse(ctx context.Context, dim int) (candidate, error) {
 	best := candidate{meanHeldBackRMSE: math.Inf(1)}
 	try := func(framesPerCentre int, ridge float64) (better bool) {
 		c.framesPerCentre, c.ridge = framesPerCentre, ridge
-		if err = cmp.Or(err, l.judge(&c)); err == nil && c.meanHeldBackRMSE < best.meanHeldBackRMSE {
+		err = cmp.Or(err, l.measure(&c))
+		if err == nil && c.meanHeldBackRMSE < best.meanHeldBackRMSE {
 			best, better = c, true
 		}
 		return better
 	}
-	for framesPerCentre := max(3, l.cut/maxCentres); try(framesPerCentre, 0.3) && framesPerCentre < l.cut; framesPerCentre *= 3 {
+	// Thin the centres while that helps, and then try a tenth of the ridge, or else ten times as much.
+	framesPerCentre := max(3, l.cut/maxCentres)
+	for try(framesPerCentre, 0.3) && framesPerCentre < l.cut {
+		framesPerCentre *= 3
 	}
 	if err == nil && !try(best.framesPerCentre, 0.03) {
 		try(best.framesPerCentre, 3)
@@ -183,7 +190,8 @@ func (l *learner) embed(ctx context.Context, rows, dim int) (candidate, error) {
 		if c != noCommand {
 			move := floats.SubTo(make([]float64, dim), result.Embedding.RawRowView(i+1), result.Embedding.RawRowView(i))
 			floats.Add(sums.RawRowView(c), move)
-			moves, counts[c] = append(moves, move...), counts[c]+1
+			moves = append(moves, move...)
+			counts[c]++
 		}
 	}
 	covariance := linalg.Gram(mat.NewDense(len(moves)/dim, dim, moves))
@@ -204,9 +212,9 @@ func (c *candidate) decoder() *decoder {
 	return newDecoder(linalg.RowSpan(c.x, linalg.Span{End: c.rows}), min(max(1, c.rows/c.framesPerCentre), maxCentres))
 }
 
-// judge fills in a candidate's record from the probes of the held-back rows.
-func (l *learner) judge(c *candidate) error {
-	const maxStarts = 150
+// measure fills in a candidate's record from the probes of the held-back rows.
+func (l *learner) measure(c *candidate) error {
+	const maxStarts = 150 // enough to rank candidates
 	d := c.decoder()
 	prototypes, err := d.fit(c.x, l.probed[:c.rows], c.ridge)
 	if err != nil {
@@ -222,11 +230,13 @@ func (l *learner) judge(c *candidate) error {
 		for h := 0; h < Horizon && l.commands[start+h] != noCommand; h++ {
 			floats.Add(position, c.chart.steps.RawRowView(l.commands[start+h]))
 			d.weights(position).mix(values, prototypes)
-			squares[h], counts[h] = squares[h]+meanSquare(values, l.probed[start+h+1]), counts[h]+1
+			squares[h] += meanSquare(values, l.probed[start+h+1])
+			counts[h]++
 		}
 	}
 	slices.Sort(own)
-	c.record, c.meanHeldBackRMSE = record{Typical: own[len(own)/2], Familiar: own[len(own)*9/10], Variance: l.variance()}, 0
+	c.record = record{Typical: stats.Median(own), Familiar: own[len(own)*9/10], Variance: l.variance()}
+	c.meanHeldBackRMSE = 0
 	for h := 0; h == 0 || h < Horizon && counts[h] > 0; h++ {
 		c.record.Errors = append(c.record.Errors, squares[h]/max(counts[h], 1))
 		c.meanHeldBackRMSE += math.Sqrt(c.record.Errors[h])

@@ -1,5 +1,5 @@
-// Package warpmodel makes Diffeomorphic Warping a predictor of frames. It embeds a frame in a few hidden coordinates,
-// adds each command's step there, and decodes the result.
+// Package warpmodel is the model of the kind "warping", which predicts frames. It embeds a frame in a few hidden
+// coordinates by Diffeomorphic Warping, adds each command's step there, and decodes the result.
 //
 // Such a model remembers what is out of view and handles motion that depends on the pose, but it knows only the
 // scene that it was learned in.
@@ -91,7 +91,9 @@ func (m *Model) Follow() *Rollout {
 		r.small, r.sources = make([]texel.Texel, m.DecodeSize.Pixels()), make([]texel.Texel, size.Pixels())
 		source := func(i, from, to int) float32 { return (float32(i)+0.5)*float32(from)/float32(to) - 0.5 }
 		for i := range r.sources {
-			r.sources[i] = texel.Texel{source(i%size.Width, m.DecodeSize.Width, size.Width), source(i/size.Width, m.DecodeSize.Height, size.Height), 0, 1}
+			r.sources[i][0] = source(i%size.Width, m.DecodeSize.Width, size.Width)
+			r.sources[i][1] = source(i/size.Width, m.DecodeSize.Height, size.Height)
+			r.sources[i][texel.Certainty] = 1
 		}
 	}
 	return r
@@ -115,7 +117,8 @@ func (r *Rollout) Start(first *predict.Picture) {
 	im, reading := first.Image(m.Channels).Resize(m.DecodeSize), mat.NewDense(1, len(m.reduce.Mean), nil)
 	widen(reading.RawRowView(0), im.Resize(m.ReadingSize).Pix)
 	x, err := m.chart.embed(m.reduce.Project(reading))
-	if r.first, r.steps, r.failure = first, 0, err; err != nil {
+	r.first, r.steps, r.failure = first, 0, err
+	if err != nil {
 		return
 	}
 	r.position = x.RawRowView(0)
@@ -123,14 +126,14 @@ func (r *Rollout) Start(first *predict.Picture) {
 	r.ownError = meanSquare(probe(r.values), probe(im.Pix))
 }
 
-// Strangeness is how much worse, in squared grey levels, the first frame decodes than familiar ones do. Predictions
+// ExcessError is how much worse, in squared grey levels, the first frame decodes than familiar ones do. Predictions
 // from it can be expected to be that much worse too.
-func (r *Rollout) Strangeness() float64 { return max(0, r.ownError-r.model.Record.Familiar) }
+func (r *Rollout) ExcessError() float64 { return max(0, r.ownError-r.model.Record.Familiar) }
 
-// Astray rises from 0 to 1 as the plan starts from, or leads to, a place that the training frames do not cover. Nearly
+// Novelty rises from 0 to 1 as the plan starts from, or leads to, a place that the training frames do not cover. Nearly
 // all of a good model's large errors are made there.
-func (r *Rollout) Astray() float64 {
-	const wholly = 4 // times the usual distance, in either measure
+func (r *Rollout) Novelty() float64 {
+	const wholly = 4 // times the usual distance, in either measure, at which novelty reaches 1
 	start := math.Sqrt(r.ownError / (2*r.model.Record.Typical + 1e-9))
 	return min(max(start, r.model.decoder.weights(r.position).remoteness, 1)-1, wholly-1) / (wholly - 1)
 }
@@ -150,13 +153,13 @@ func (r *Rollout) Step(action predict.Action) error {
 }
 
 // Picture implements predict.Rollout. Certainty is the same at all pixels: the share of the frames' variance that a
-// prediction this far ahead, from a frame this strange, is expected to explain.
+// prediction this far ahead, from a frame with this excess error, is expected to explain.
 func (r *Rollout) Picture() *predict.Picture {
 	if r.steps == 0 {
 		return r.first
 	}
 	m := r.model
-	expected := m.Record.Errors[min(r.steps, len(m.Record.Errors))-1] + r.Strangeness()
+	expected := m.Record.Errors[min(r.steps, len(m.Record.Errors))-1] + r.ExcessError()
 	certainty := float32(max(0, 1-expected/(m.Record.Variance+1e-9)))
 	m.decoder.weights(r.position).mix(r.values, m.prototypes)
 	pixels, next := r.out.Pixels, m.Channels/3
@@ -174,11 +177,8 @@ func (r *Rollout) Picture() *predict.Picture {
 }
 
 func clip(v float32) float32 {
-	switch {
-	case v > 255:
-		return 255
-	case v > 0:
-		return v
+	if v > 0 { // which NaN is not
+		return min(v, 255)
 	}
 	return 0
 }

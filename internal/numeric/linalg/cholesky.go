@@ -26,10 +26,19 @@ func InverseCholesky(a *mat.Dense, ridge float64) (*mat.Dense, error) {
 	return w, nil
 }
 
+// Solve returns (a + ridge I)^-1 b, for a symmetric a that the ridge makes positive definite.
+func Solve(a *mat.Dense, ridge float64, b *mat.Dense) (*mat.Dense, error) {
+	whiten, err := InverseCholesky(a, ridge)
+	if err != nil {
+		return nil, err
+	}
+	return Mul(whiten.T(), Mul(whiten, b)), nil
+}
+
 // inverseCholesky halves the problem, so that nearly all its work is products. It overwrites a.
 func inverseCholesky(w, a *mat.Dense) bool {
 	n, _ := a.Dims()
-	if n <= 24 {
+	if n <= 3*tileCols { // too few tiles for products to pay
 		return smallInverseCholesky(w, a)
 	}
 	half := (n/2 + tileCols - 1) / tileCols * tileCols

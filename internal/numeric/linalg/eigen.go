@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,8 +14,8 @@ import (
 // ErrNotFinite reports a matrix that holds NaN or an infinity.
 var ErrNotFinite = errors.New("the values are too large, or are not numbers")
 
-// Precise is the tolerance at which eigenpairs are as good as a dense solver's.
-const Precise = 1e-10
+// ErrNotConverged reports an iterative solver that reached its limit short of its tolerance.
+var ErrNotConverged = errors.New("did not converge")
 
 // Eigen returns all eigenvalues of the symmetric matrix a, largest first, and
 // the unit eigenvectors as columns, each with its largest entry positive.
@@ -25,7 +26,7 @@ func Eigen(a *mat.Dense) ([]float64, *mat.Dense, error) {
 	}
 	var eigen mat.EigenSym
 	if !eigen.Factorize(mat.NewSymDense(n, mat.DenseCopyOf(a).RawMatrix().Data), true) {
-		return nil, nil, ErrNotFinite
+		return nil, nil, fmt.Errorf("the eigenvalues %w", ErrNotConverged)
 	}
 	values, vectors := eigen.Values(nil), new(mat.Dense)
 	eigen.VectorsTo(vectors)
@@ -39,15 +40,20 @@ func Eigen(a *mat.Dense) ([]float64, *mat.Dense, error) {
 
 // LeadingEigen returns the first k results of Eigen, for k up to the size of a,
 // in time proportional to the number of entries of a. It stops once every
-// |a v - value v| is below tolerance times the largest eigenvalue in size.
+// |a v - value v| is below tolerance times the largest eigenvalue in size, and returns
+// its last estimates with ErrNotConverged if that does not happen.
 //
 // It is a restarted block Krylov method; a block finds repeated eigenvalues,
 // which a single vector would miss.
 func LeadingEigen(a *mat.Dense, k int, tolerance float64) ([]float64, *mat.Dense, error) {
-	const maxRestarts = 100
+	const (
+		maxRestarts = 100 // by then a dense solver would have been quicker at the sizes in use
+		spare       = 2   // further vectors, which speed up the last of the k
+		basisSize   = 42  // for a small block; a larger basis means fewer restarts but dearer ones
+	)
 	n, _ := a.Dims()
-	block := (k + 2 + tileRows - 1) / tileRows * tileRows
-	size := block * max(3, 42/block)
+	block := (k + spare + tileRows - 1) / tileRows * tileRows
+	size := block * max(3, basisSize/block)
 	if n <= size+block {
 		values, vectors, err := Eigen(a)
 		if err != nil {
@@ -79,11 +85,15 @@ func LeadingEigen(a *mat.Dense, k int, tolerance float64) ([]float64, *mat.Dense
 			floats.AddScaledTo(residual, image.RawRowView(i), -values[i], basis.RawRowView(i))
 			worst = max(worst, floats.Norm(residual, 2))
 		}
-		if worst <= tolerance*max(values[0], -values[size-1]) || restart == maxRestarts {
-			vectors := mat.DenseCopyOf(RowSpan(basis, Span{0, k}).T())
-			fixSigns(vectors)
-			return values[:k], vectors, nil
+		if worst > tolerance*max(values[0], -values[size-1]) {
+			if restart < maxRestarts {
+				continue
+			}
+			err = fmt.Errorf("the %d leading eigenvectors %w: their eigenvalues lie too close to others", k, ErrNotConverged)
 		}
+		vectors := mat.DenseCopyOf(RowSpan(basis, Span{0, k}).T())
+		fixSigns(vectors)
+		return values[:k], vectors, err
 	}
 }
 
@@ -115,7 +125,7 @@ func normaliseAgainst(row []float64, basis *mat.Dense, s Span) bool {
 		floats.AddScaled(row, -floats.Dot(row, basis.RawRowView(j)), basis.RawRowView(j))
 	}
 	after := floats.Dot(row, row)
-	if after <= 1e-26*before {
+	if after <= 1e-26*before { // what is left is rounding error
 		return false
 	}
 	floats.Scale(1/math.Sqrt(after), row)

@@ -13,6 +13,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
+// precise is the tolerance at which eigenpairs are as good as a dense solver's.
+const precise = 1e-10
+
 func random(seed uint64, rows, cols int) *mat.Dense {
 	r := rand.New(rand.NewPCG(seed, 0))
 	m := mat.NewDense(rows, cols, nil)
@@ -75,13 +78,34 @@ func TestLeadingEigenFindsRepeatedAndIgnoresNegativeValues(t *testing.T) {
 		floats.Span(spectrum, tail, -tail)
 		copy(spectrum, []float64{5, 5, 2, -30})
 		a := Mul(Mul(&q, mat.NewDiagDense(n, spectrum)), q.T())
-		values, vectors, err := LeadingEigen(a, 3, Precise)
+		values, vectors, err := LeadingEigen(a, 3, precise)
 		if err != nil || !floats.EqualApprox(values, spectrum[:3], 1e-9) {
 			t.Fatalf("got %v, %v", values, err)
 		}
 		if !mat.EqualApprox(Mul(a, vectors), Mul(vectors, mat.NewDiagDense(3, values)), 1e-8) {
 			t.Error("not eigenvectors")
 		}
+	}
+}
+
+func TestLeadingEigenSaysWhenItDoesNotConverge(t *testing.T) {
+	// The eigenvalues 1 - (i/n)^4 crowd together at the top, which a Krylov method resolves only slowly.
+	const n = 200
+	a := mat.NewDense(n, n, nil)
+	for i := range n {
+		a.Set(i, i, 1-math.Pow(float64(i)/n, 4))
+	}
+	if _, _, err := LeadingEigen(a, 1, 1e-12); !errors.Is(err, ErrNotConverged) {
+		t.Errorf("a tolerance out of reach gave %v", err)
+	}
+	if values, _, err := LeadingEigen(a, 1, 1e-3); err != nil || math.Abs(values[0]-1) > 1e-3 {
+		t.Errorf("a tolerance within reach gave %v, %v", values, err)
+	}
+}
+
+func TestSpacingIsTheMedianGap(t *testing.T) {
+	if got := Spacing(mat.NewDense(5, 1, []float64{0, 1, 3, 7, 15})); got != 2 {
+		t.Errorf("the gaps 1, 1, 2, 4 and 8 gave %g", got)
 	}
 }
 
@@ -94,7 +118,7 @@ func TestPCAMatchesTheSingularValueDecomposition(t *testing.T) {
 		want.PrincipalComponents(x, nil)
 		want.VectorsTo(&axes)
 		fixSigns(&axes)
-		got, err := FitPCA(x, 4, Precise)
+		got, err := FitPCA(x, 4, precise)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -109,12 +133,12 @@ func TestPCAMatchesTheSingularValueDecomposition(t *testing.T) {
 
 func TestPCAOfLowRank(t *testing.T) {
 	x := Mul(random(1, 90, 2), random(2, 2, 80))
-	p, err := FitPCA(x, 5, Precise)
-	if err != nil || len(p.Variance) != 2 || !mat.EqualApprox(p.Reconstruct(p.Project(x)), x, 1e-9) {
+	p, err := FitPCA(x, 5, precise)
+	if err != nil || len(p.Variance) != 2 || !mat.EqualApprox(Mul(p.Project(x), p.Axes.T()), Subtract(x, p.Mean), 1e-9) {
 		t.Errorf("rank 2 gave %v, %v", p, err)
 	}
 	x.Apply(func(_, _ int, _ float64) float64 { return 0.1 }, x)
-	if _, err := FitPCA(x, 2, Precise); !errors.Is(err, ErrConstant) {
+	if _, err := FitPCA(x, 2, precise); !errors.Is(err, ErrConstant) {
 		t.Errorf("constant rows gave %v", err)
 	}
 }

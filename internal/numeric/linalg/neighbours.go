@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // SquaredDistance returns |a - b|^2.
@@ -55,15 +57,6 @@ func (p *Points) SquaredDistancesTo(dst, queries *mat.Dense) {
 	}
 }
 
-// SquaredDistances returns the squared distance from each row of a to each row of b.
-func SquaredDistances(a, b *mat.Dense) *mat.Dense {
-	n, _ := a.Dims()
-	points := NewPoints(b)
-	out := mat.NewDense(n, len(points.norm), nil)
-	ForBlocks(n, rowBlock, func(s Span) { points.SquaredDistancesTo(RowSpan(out, s), RowSpan(a, s)) })
-	return out
-}
-
 // Neighbours lists the K points nearest to each query, nearest first.
 type Neighbours struct {
 	K        int
@@ -111,6 +104,12 @@ func Nearest(points, queries *mat.Dense, k int) Neighbours {
 	return found
 }
 
+// Spacing returns the median distance from a row of x to the nearest other row. x must have at least two.
+func Spacing(x *mat.Dense) float64 {
+	near := Nearest(x, x, 2)
+	return stats.Median(mat.Col(nil, 1, mat.NewDense(x.RawMatrix().Rows, 2, near.Distance)))
+}
+
 // smallest fills index and value with the least entries of row, in order, given
 // that enough of them are at most limit.
 func smallest(row []float64, limit float64, index []int, value []float64) {
@@ -124,7 +123,8 @@ func smallest(row []float64, limit float64, index []int, value []float64) {
 			index[at], value[at] = index[at-1], value[at-1]
 		}
 		index[at], value[at] = j, v
-		if count++; count > last {
+		count++
+		if count > last {
 			limit = value[last]
 		}
 	}

@@ -22,7 +22,7 @@ type PCA struct {
 // x has lower rank. The tolerance is LeadingEigen's. It works on the Gram matrix
 // of the shorter side of x and makes no copy of x, so wide images are fine.
 func FitPCA(x *mat.Dense, k int, tolerance float64) (*PCA, error) {
-	const chunk = 512
+	const chunk = 512 // rows that are centred at a time
 	n, cols := x.Dims()
 	p := &PCA{Mean: Mean(x)}
 	wide := cols > n
@@ -35,16 +35,14 @@ func FitPCA(x *mat.Dense, k int, tolerance float64) (*PCA, error) {
 	}
 	gram := mat.NewDense(min(n, cols), min(n, cols), nil)
 	for at := 0; at < max(n, cols); at += chunk {
-		part := centred(at)
-		addMul(gram, part.T(), part, true)
+		AddGram(gram, centred(at))
 	}
-	mirrorUpper(gram)
 	values, vectors, err := LeadingEigen(gram, min(k, n, cols), tolerance)
 	if err != nil {
 		return nil, err
 	}
 	for _, v := range values {
-		if v > 1e-13*values[0] {
+		if v > 1e-13*values[0] { // any less is rounding error
 			p.Variance = append(p.Variance, v/float64(n-1))
 		}
 	}
@@ -65,8 +63,7 @@ func FitPCA(x *mat.Dense, k int, tolerance float64) (*PCA, error) {
 // Project returns the components of each row of x.
 func (p *PCA) Project(x *mat.Dense) *mat.Dense {
 	n, cols := x.Dims()
-	scores := mat.NewDense(n, p.Axes.RawMatrix().Cols, nil)
-	ForBlocks(n, rowBlock, func(s Span) {
+	return MapBlocks(n, p.Axes.RawMatrix().Cols, func(scores *mat.Dense, s Span) {
 		const chunk = 4 * depthBlock
 		buffer := mat.NewDense(s.Len(), min(chunk, cols), nil)
 		for lo := 0; lo < cols; lo += chunk {
@@ -75,15 +72,7 @@ func (p *PCA) Project(x *mat.Dense) *mat.Dense {
 			for i := range s.Len() {
 				floats.SubTo(centred.RawRowView(i), x.RawRowView(s.Start + i)[lo:hi], p.Mean[lo:hi])
 			}
-			AddMul(RowSpan(scores, s), centred, RowSpan(p.Axes, Span{lo, hi}))
+			AddMul(scores, centred, RowSpan(p.Axes, Span{lo, hi}))
 		}
 	})
-	return scores
-}
-
-// Reconstruct returns the samples that have the given components.
-func (p *PCA) Reconstruct(scores *mat.Dense) *mat.Dense {
-	x := Mul(scores, p.Axes.T())
-	AddToRows(x, p.Mean)
-	return x
 }

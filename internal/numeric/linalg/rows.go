@@ -73,6 +73,14 @@ func Subtract(x *mat.Dense, row []float64) *mat.Dense {
 	return out
 }
 
+// MapBlocks returns an n by cols matrix, which fill writes in parallel, a block of rows at a time. What fill needs on
+// the way, such as kernel values, is then never held for all rows at once.
+func MapBlocks(n, cols int, fill func(dst *mat.Dense, rows Span)) *mat.Dense {
+	out := mat.NewDense(n, cols, nil)
+	ForBlocks(n, rowBlock, func(s Span) { fill(RowSpan(out, s), s) })
+	return out
+}
+
 // AddToRows adds row to each row of x.
 func AddToRows(x *mat.Dense, row []float64) {
 	for i := range x.RawMatrix().Rows {

@@ -20,17 +20,23 @@ func Smooth(x *mat.Dense, episode []int, sigma float64) *mat.Dense {
 	for _, e := range Episodes(n, episode) {
 		ForBlocks(e.Len(), 1024, func(s Span) {
 			for i := e.Start + s.Start; i < e.Start+s.End; i++ {
-				row, total := out.RawRowView(i), 0.0
-				for j := max(e.Start, i-len(weight)+1); j < min(e.End, i+len(weight)); j++ {
-					w := weight[max(i-j, j-i)]
-					floats.AddScaled(row, w, x.RawRowView(j))
-					total += w
-				}
-				floats.Scale(1/total, row)
+				WeightedMean(out.RawRowView(i), x, e, i, weight)
 			}
 		})
 	}
 	return out
+}
+
+// WeightedMean sets dst to the mean of the rows of an episode around row i, with weight[k] on those k rows away.
+func WeightedMean(dst []float64, x *mat.Dense, episode Span, i int, weight []float64) {
+	clear(dst)
+	total := 0.0
+	for j := max(episode.Start, i-len(weight)+1); j < min(episode.End, i+len(weight)); j++ {
+		w := weight[max(i-j, j-i)]
+		floats.AddScaled(dst, w, x.RawRowView(j))
+		total += w
+	}
+	floats.Scale(1/total, dst)
 }
 
 // BlurWeights returns the weights that Smooth gives to rows 0, 1, 2 ... away, before scaling.

@@ -75,7 +75,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	for _, method := range s.Baselines {
 		labels := 0
 		if method == embedding.KernelRidge {
-			if labels = len(embedded.Labelled); labels == 0 {
+			labels = len(embedded.Labelled)
+			if labels == 0 {
 				continue
 			}
 		}
@@ -86,10 +87,12 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 			job.Notef("There is no score for %s: %v.", method, err)
 			score = embedding.Score{Error: math.NaN()}
 		}
-		if score.Method = method; method == own.Method {
+		score.Method = method
+		if method == own.Method {
 			score.Method += " (tuned)"
 		}
-		scores, rows = append(scores, score), append(rows, rowOf(score, labels))
+		scores = append(scores, score)
+		rows = append(rows, rowOf(score, labels))
 	}
 	summarise(job, rows)
 	if err := scorer.Estimates(scores).Write(job.Path(artifact.EstimatesFile)); err != nil {

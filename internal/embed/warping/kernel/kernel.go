@@ -87,10 +87,9 @@ func (k Gaussian) Mixed(y, z, u, v []float64) float64 {
 }
 
 func (k Gaussian) Matrix(a, b *mat.Dense) *mat.Dense {
-	m := linalg.SquaredDistances(a, b)
-	linalg.ForBlocks(m.RawMatrix().Rows, 128, func(s linalg.Span) {
-		block := linalg.RowSpan(m, s).RawMatrix()
-		linalg.Decay(block.Data[:block.Rows*block.Cols], 1/(2*k.Width*k.Width))
+	points := linalg.NewPoints(b)
+	return linalg.MapBlocks(a.RawMatrix().Rows, b.RawMatrix().Rows, func(dst *mat.Dense, s linalg.Span) {
+		points.SquaredDistancesTo(dst, linalg.RowSpan(a, s))
+		linalg.Decay(dst.RawMatrix().Data, 1/(2*k.Width*k.Width))
 	})
-	return m
 }

@@ -121,3 +121,13 @@ func TestLeastNormRefusesContradictions(t *testing.T) {
 		t.Errorf("f <= 0 and f >= 1 gave %v", err)
 	}
 }
+
+func TestActiveSetsSayWhenTheyRunOutOfSteps(t *testing.T) {
+	q, b := linalg.Identity(3), []float64{-1, -2, -3} // all three bind, and each step adds one
+	if _, err := minimiseNonNegative(q, b, 2); !errors.Is(err, linalg.ErrNotConverged) {
+		t.Errorf("two steps gave %v", err)
+	}
+	if u, err := minimiseNonNegative(q, b, 4); err != nil || !floats.EqualApprox(u, []float64{1, 2, 3}, 1e-9) {
+		t.Errorf("four steps gave %v, %v", u, err)
+	}
+}

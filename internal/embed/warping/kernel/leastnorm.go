@@ -14,7 +14,7 @@ import (
 // ErrInfeasible reports constraints that no function of the kernel's meets.
 var ErrInfeasible = errors.New("no function of this kernel meets the constraints")
 
-// LeastNormSolution is the answer of LeastNorm with its proof: Primal equals Dual.
+// LeastNormSolution is the answer of LeastNorm with its optimality check: Primal equals Dual.
 type LeastNormSolution struct {
 	Function    *Expansion
 	Multipliers []float64 // u, one per constraint; zero where it does not bind
@@ -31,7 +31,7 @@ func LeastNorm(k Kernel, x, a *mat.Dense, b []float64) (*LeastNormSolution, erro
 	}
 	gram := k.Matrix(x, x)
 	q := linalg.MulSymmetric(linalg.Mul(a, gram), a.T())
-	u, err := minimiseNonNegative(q, b)
+	u, err := minimiseNonNegative(q, b, stepsPerConstraint*(len(b)+1))
 	if err != nil {
 		return nil, err
 	}
@@ -46,16 +46,19 @@ func LeastNorm(k Kernel, x, a *mat.Dense, b []float64) (*LeastNormSolution, erro
 	}, nil
 }
 
+// A constraint enters the active set once or a few times. Far more often means that rounding has caused a cycle.
+const stepsPerConstraint = 20
+
 // minimiseNonNegative minimises u'qu/2 + b'u over u >= 0 by Lawson and Hanson's
 // active sets. The gradient qu + b is the slack of the primal constraints.
-func minimiseNonNegative(q *mat.Dense, b []float64) ([]float64, error) {
+func minimiseNonNegative(q *mat.Dense, b []float64, maxSteps int) ([]float64, error) {
 	// The ridge keeps dependent constraints solvable; if they contradict each
 	// other, it ends up absorbing the contradiction, which the last test sees.
 	ridge := 1e-13*mat.Trace(q) + math.SmallestNonzeroFloat64
 	tolerance := 1e-9 * floats.Norm(b, math.Inf(1))
 	u, slack := make([]float64, len(b)), make([]float64, len(b))
 	var binding []int
-	for range 20 * (len(b) + 1) {
+	for range maxSteps {
 		for i := range slack {
 			slack[i] = floats.Dot(q.RawRowView(i), u) + b[i]
 		}
@@ -76,21 +79,17 @@ func minimiseNonNegative(q *mat.Dense, b []float64) ([]float64, error) {
 			if err != nil {
 				return nil, ErrInfeasible
 			}
-			binding, blocked = stepTowards(u, target, binding)
+			binding, blocked = stepTowards(u, target.RawMatrix().Data, binding)
 		}
 	}
-	return nil, errors.New("the constraints are too nearly dependent to solve")
+	return nil, fmt.Errorf("the least-norm solver %w: the constraints are too nearly dependent", linalg.ErrNotConverged)
 }
 
-func solveBinding(q *mat.Dense, b []float64, binding []int, ridge float64) ([]float64, error) {
+func solveBinding(q *mat.Dense, b []float64, binding []int, ridge float64) (*mat.Dense, error) {
 	sub, rhs := mat.NewDense(len(binding), len(binding), nil), mat.NewDense(len(binding), 1, nil)
 	sub.Apply(func(i, j int, _ float64) float64 { return q.At(binding[i], binding[j]) }, sub)
 	rhs.Apply(func(i, _ int, _ float64) float64 { return -b[binding[i]] }, rhs)
-	whiten, err := linalg.InverseCholesky(sub, ridge)
-	if err != nil {
-		return nil, err
-	}
-	return linalg.Mul(whiten.T(), linalg.Mul(whiten, rhs)).RawMatrix().Data, nil
+	return linalg.Solve(sub, ridge, rhs)
 }
 
 // stepTowards moves the binding entries of u towards target until one reaches
@@ -103,7 +102,8 @@ func stepTowards(u, target []float64, binding []int) (still []int, blocked bool)
 		}
 	}
 	for at, i := range binding {
-		if u[i] += share * (target[at] - u[i]); at == first {
+		u[i] += share * (target[at] - u[i])
+		if at == first {
 			u[i] = 0
 		} else {
 			still = append(still, i)

@@ -6,7 +6,7 @@ import (
 	"example.com/diffeolab/internal/numeric/linalg"
 )
 
-// Positivity is the verdict on a function at a set of points. A failure proves
+// Positivity is the result of testing a function at a set of points. A failure proves
 // that the function is no kernel; a pass speaks for those points only.
 type Positivity struct {
 	Symmetric bool

@@ -3,7 +3,9 @@ package kernel
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
@@ -20,10 +22,8 @@ type Expansion struct {
 
 // Apply evaluates the function at each row of x.
 func (e *Expansion) Apply(x *mat.Dense) *mat.Dense {
-	n, _ := x.Dims()
-	out := mat.NewDense(n, len(e.Offset), nil)
-	linalg.ForBlocks(n, 384, func(s linalg.Span) {
-		linalg.AddMul(linalg.RowSpan(out, s), e.Kernel.Matrix(linalg.RowSpan(x, s), e.Centres), e.Coefficients)
+	out := linalg.MapBlocks(x.RawMatrix().Rows, len(e.Offset), func(dst *mat.Dense, s linalg.Span) {
+		linalg.AddMul(dst, e.Kernel.Matrix(linalg.RowSpan(x, s), e.Centres), e.Coefficients)
 	})
 	linalg.AddToRows(out, e.Offset)
 	return out
@@ -36,8 +36,7 @@ func Ridge(k Kernel, x, y *mat.Dense, lambda float64) (*Expansion, error) {
 	if err := checkRidge(x, y, lambda); err != nil {
 		return nil, err
 	}
-	ones := mat.NewDense(n, 1, nil)
-	linalg.AddToRows(ones, []float64{1})
+	ones := mat.NewDense(n, 1, slices.Repeat([]float64{1}, n))
 	coefficients, offset, err := SolveWithTrend(k.Matrix(x, x), ones, y, lambda)
 	if err != nil {
 		return nil, err
@@ -67,6 +66,12 @@ type Affine struct {
 	Offset  []float64
 }
 
+// Centred returns the function f(y) = (y - mean) weights.
+func Centred(weights *mat.Dense, mean []float64) *Affine {
+	offset := linalg.Mul(mat.NewDense(1, len(mean), mean), weights).RawRowView(0)
+	return &Affine{weights, floats.ScaleTo(offset, -1, offset)}
+}
+
 // Apply evaluates the function at each row of x.
 func (a *Affine) Apply(x *mat.Dense) *mat.Dense {
 	out := linalg.Mul(x, a.Weights)
@@ -82,15 +87,13 @@ func LinearRidge(x, y *mat.Dense, lambda float64) (*Affine, error) {
 	}
 	meanX, meanY := linalg.Mean(x), linalg.Mean(y)
 	centred := linalg.Subtract(x, meanX)
-	whiten, err := linalg.InverseCholesky(linalg.Gram(centred), lambda)
+	weights, err := linalg.Solve(linalg.Gram(centred), lambda, linalg.Mul(centred.T(), linalg.Subtract(y, meanY)))
 	if err != nil {
 		return nil, errors.New("the inputs are linearly dependent: raise lambda")
 	}
-	weights := linalg.Mul(whiten.T(), linalg.Mul(whiten, linalg.Mul(centred.T(), linalg.Subtract(y, meanY))))
-	for j, v := range linalg.Mul(mat.NewDense(1, len(meanX), meanX), weights).RawRowView(0) {
-		meanY[j] -= v
-	}
-	return &Affine{weights, meanY}, nil
+	f := Centred(weights, meanX)
+	floats.Add(f.Offset, meanY)
+	return f, nil
 }
 
 func checkRidge(x, y *mat.Dense, lambda float64) error {

@@ -87,10 +87,12 @@ func (f *Filter) numberCommands(commands []string) error {
 		for t := e.Start + 1; t < e.End; t++ {
 			u, seen := number[commands[t-1]]
 			if !seen {
-				u, number[commands[t-1]] = len(f.counts), len(f.counts)
+				u = len(f.counts)
+				number[commands[t-1]] = u
 				f.counts = append(f.counts, 0)
 			}
-			if f.command[t] = u; u >= 0 {
+			f.command[t] = u
+			if u >= 0 {
 				f.counts[u]++
 			}
 		}
@@ -109,7 +111,8 @@ func (f *Filter) Whiten(x *mat.Dense) *mat.Dense {
 	out := mat.NewDense(n, cols, nil)
 	if p := f.Outputs(); p > 1 {
 		mixed := linalg.Mul(x, f.mix)
-		f.run(1, func(dst []float64, t, j int) { dst[0] = mixed.At(t, j) }, func(e []float64, t, j int) { out.Set(t, j, e[0]) })
+		read := func(dst []float64, t, j int) { dst[0] = mixed.At(t, j) }
+		f.run(1, read, func(e []float64, t, j int) { out.Set(t, j, e[0]) })
 		return out
 	}
 	f.runSeparately(x, func(e []float64, t, _ int) { out.SetRow(t, e) })
@@ -119,7 +122,7 @@ func (f *Filter) Whiten(x *mat.Dense) *mat.Dense {
 // Gram returns the matrix of the quadratic form w -> sum_t weight[t] |innovation t of features w|^2.
 // With p outputs, w stacks the p columns of coefficients. A nil weight is 1 throughout.
 func (f *Filter) Gram(features *mat.Dense, weight []float64) *mat.Dense {
-	const block = 512
+	const block = 512 // innovations that are gathered for one product
 	_, m := features.Dims()
 	size := m * f.Outputs()
 	gram, buffer, filled := mat.NewDense(size, size, nil), mat.NewDense(block, size, nil), 0
@@ -130,10 +133,12 @@ func (f *Filter) Gram(features *mat.Dense, weight []float64) *mat.Dense {
 		filled = 0
 	}
 	collect := func(e []float64, t, _ int) {
-		if buffer.SetRow(filled, e); weight != nil {
+		buffer.SetRow(filled, e)
+		if weight != nil {
 			floats.Scale(math.Sqrt(weight[t]), buffer.RawRowView(filled))
 		}
-		if filled++; filled == block {
+		filled++
+		if filled == block {
 			flush()
 		}
 	}
@@ -177,7 +182,7 @@ func (f *Filter) runSeparately(x *mat.Dense, emit func(e []float64, t, j int)) {
 func (f *Filter) run(width int, read, emit func(values []float64, t, j int)) {
 	states, _ := f.a.Dims()
 	state, next := mat.NewDense(states, width, nil), mat.NewDense(states, width, nil)
-	surprise := make([]float64, width)
+	innovation := make([]float64, width)
 	addRows := func(dst []float64, sign float64, weights []float64) {
 		for i, w := range weights {
 			if w != 0 {
@@ -189,14 +194,14 @@ func (f *Filter) run(width int, read, emit func(values []float64, t, j int)) {
 		state.Zero()
 		for t := e.Start; t < e.End; t++ {
 			for j, g := range f.gainsAt(t - e.Start) {
-				read(surprise, t, j)
-				addRows(surprise, -1, f.c.RawRowView(j))
+				read(innovation, t, j)
+				addRows(innovation, -1, f.c.RawRowView(j))
 				for i, k := range g.update {
-					floats.AddScaled(state.RawRowView(i), k, surprise)
+					floats.AddScaled(state.RawRowView(i), k, innovation)
 				}
 				if g.scale > 0 {
-					floats.Scale(g.scale, surprise)
-					emit(surprise, t, j)
+					floats.Scale(g.scale, innovation)
+					emit(innovation, t, j)
 				}
 			}
 			for i := range states {

@@ -5,12 +5,14 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"example.com/diffeolab/internal/numeric/linalg"
 )
 
 // gain is what the Kalman filter does with one scalar observation.
 type gain struct {
-	update []float64 // what a unit surprise adds to the state
-	scale  float64   // 1 / the surprise's deviation; 0 while the flat first state explains it
+	update []float64 // what a unit innovation adds to the state
+	scale  float64   // 1 / the innovation's deviation; 0 while the flat first state explains it
 }
 
 // kalmanGains returns a gain per output for each time step from the start of an
@@ -21,11 +23,9 @@ type gain struct {
 // and the two parts are updated separately (Koopman and Durbin's diffuse filter).
 func kalmanGains(sys system, c *mat.Dense, noise []float64, steps int) ([][]gain, error) {
 	n, _ := sys.a.Dims()
-	known, unknown := mat.NewDense(n, n, nil), mat.NewDense(n, n, nil)
-	for i := range n {
-		if !sys.startsAtRest {
-			unknown.Set(i, i, 1)
-		}
+	known, unknown := mat.NewDense(n, n, nil), linalg.Identity(n)
+	if sys.startsAtRest {
+		unknown.Zero()
 	}
 	var gains [][]gain
 	var previous mat.Dense
@@ -45,7 +45,8 @@ func kalmanGains(sys system, c *mat.Dense, noise []float64, steps int) ([][]gain
 				known.RankOne(known, variance, update, update)
 				known.RankOne(known, -1, update, &withKnown)
 				known.RankOne(known, -1, &withKnown, update)
-				if unknown.RankOne(unknown, -1, update, &withUnknown); mat.Trace(unknown) < 1e-10*size {
+				unknown.RankOne(unknown, -1, update, &withUnknown)
+				if mat.Trace(unknown) < 1e-10*size { // only rounding error is left
 					unknown.Zero()
 				}
 				flat = true
@@ -64,10 +65,12 @@ func kalmanGains(sys system, c *mat.Dense, noise []float64, steps int) ([][]gain
 		known.Add(known, mat.DenseCopyOf(known.T()))
 		known.Scale(0.5, known)
 		known.Add(known, sys.process)
-		if unknown.Product(sys.a, unknown, sys.a.T()); t >= n {
+		unknown.Product(sys.a, unknown, sys.a.T())
+		if t >= n {
 			unknown.Zero() // what n steps have not revealed never reaches the output
 		}
-		if previous.Sub(&previous, known); !flat && t >= n && mat.Norm(&previous, 1) <= 1e-14*mat.Norm(known, 1) {
+		previous.Sub(&previous, known)
+		if !flat && t >= n && mat.Norm(&previous, 1) <= 1e-14*mat.Norm(known, 1) {
 			break
 		}
 	}

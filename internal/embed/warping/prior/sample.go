@@ -24,14 +24,14 @@ func (s Spec) Sample(n int, seed uint64) (*mat.Dense, error) {
 		return nil, err
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
-	kicks, err := gaussianRows(n, sys.process, random)
+	states, err := gaussianRows(n, sys.process, random)
 	if err != nil {
 		return nil, err
 	}
-	states := mat.NewDense(n, sys.a.RawMatrix().Rows, nil)
+	row := func(t int) *mat.Dense { return linalg.RowSpan(states, linalg.Span{Start: t, End: t + 1}) }
+	row(0).Zero()
 	for t := 1; t < n; t++ {
-		states.SetRow(t, kicks.RawRowView(t))
-		linalg.AddMul(linalg.RowSpan(states, linalg.Span{Start: t, End: t + 1}), linalg.RowSpan(states, linalg.Span{Start: t - 1, End: t}), sys.a.T())
+		linalg.AddMul(row(t), row(t-1), sys.a.T())
 	}
 	x := linalg.Mul(states, sys.c.T())
 	if sys.observation != nil {

@@ -4,6 +4,7 @@
 package prior
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -80,17 +81,10 @@ type system struct {
 }
 
 func (s Spec) system() (system, error) {
-	scale, one := s.TimeScale, mat.NewDense(1, 1, []float64{1})
-	if scale == 0 {
-		scale = 1
-	}
+	scale, one := cmp.Or(s.TimeScale, 1), linalg.Identity(1)
 	switch s.Kind {
 	case "", Smooth:
-		order := s.Order
-		if order == 0 {
-			order = 2
-		}
-		return integrator(order, 1/scale, 1/(scale*scale), one), nil
+		return integrator(cmp.Or(s.Order, 2), 1/scale, 1/(scale*scale), one), nil
 	case Acceleration:
 		return integrator(3, 1/scale, 1/(scale*scale), one), nil
 	case Commands:
@@ -107,11 +101,10 @@ func (s Spec) system() (system, error) {
 // integrator is a chain of states, each of which adds delta times the next at
 // every step. Only the last receives noise, of the given variance.
 func integrator(order int, delta, variance float64, observation *mat.Dense) system {
-	s := system{a: mat.NewDense(order, order, nil), c: mat.NewDense(1, order, nil), process: mat.NewDense(order, order, nil), observation: observation}
-	for i := range order {
-		if s.a.Set(i, i, 1); i > 0 {
-			s.a.Set(i-1, i, delta)
-		}
+	s := system{a: linalg.Identity(order), observation: observation}
+	s.c, s.process = mat.NewDense(1, order, nil), mat.NewDense(order, order, nil)
+	for i := 1; i < order; i++ {
+		s.a.Set(i-1, i, delta)
 	}
 	s.c.Set(0, 0, 1)
 	s.process.Set(order-1, order-1, variance)

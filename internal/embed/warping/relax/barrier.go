@@ -1,6 +1,7 @@
 package relax
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -10,105 +11,59 @@ import (
 	"example.com/diffeolab/internal/numeric/linalg"
 )
 
-// InteriorPoint minimises a relaxation over all S >= 0 by the barrier method:
-// Newton steps on R(S) - eps log det(S)/2, for falling eps, until the duality gap
-// is below tolerance per sample. It returns a square V with S = V V'. The prior
-// must not couple the coordinates.
-func (p *Problem) InteriorPoint(ctx context.Context, r Relaxation, tolerance float64) (*mat.Dense, error) {
+// InteriorPoint minimises the trace relaxation over all S >= 0 by the barrier method: up to the given number of Newton
+// steps on R(S) - eps log det(S)/2, for each of a falling series of eps, until the duality gap is below tolerance per
+// sample. Its V is square. The prior must not couple the coordinates.
+func (p *Problem) InteriorPoint(ctx context.Context, steps int, tolerance float64) (Solution, error) {
 	const (
-		shrink    = 5
-		maxNewton = 50
+		shrink  = 5    // little enough that a few Newton steps regain the central path
+		central = 0.05 // the squared Newton decrement, over eps, at which a point counts as on that path
 	)
 	m := p.size()
 	v := p.Normalise(linalg.Identity(m))
 	for eps := p.total() / float64(m); ; eps /= shrink {
-		for range maxNewton {
-			if err := ctx.Err(); err != nil {
-				return nil, err
+		centred := false
+		for i := 0; i < steps && !centred; i++ {
+			step, decrement, err := p.newtonStep(v, eps)
+			if err := cmp.Or(ctx.Err(), err); err != nil {
+				return Solution{}, err
 			}
-			step, decrement, err := p.newtonStep(r, v, eps)
-			if err != nil {
-				return nil, err
-			}
-			moved := p.advance(r, v, step, eps, decrement)
-			if moved == nil {
-				break
-			}
-			if v = moved; decrement < 0.05*eps {
-				break
-			}
+			moved := p.advance(v, step, eps, decrement)
+			centred = moved == nil || decrement < central*eps
+			v = cmp.Or(moved, v)
 		}
 		if eps*float64(m)/2 <= tolerance*float64(p.samples) { // the gap on the central path
-			return v, nil
+			return Solution{v, p.Value(Trace, v), centred}, nil
 		}
 	}
 }
 
-// A probe is one linear function of a step X: the sum of weight b_i' X b_j over its terms.
-type probe []struct {
-	i, j   int
-	weight float64
-}
-
-// probes lists the functions whose squares sum to the relaxation's Hessian.
-func (p *Problem) probes(r Relaxation) []probe {
-	var all []probe
-	for first := 0; first < p.samples*p.dim; first += p.dim {
-		var trace probe
-		for i := first; i < first+p.dim; i++ {
-			trace = append(trace, probe{{i, i, 1 / math.Sqrt(float64(p.dim))}}...)
-			if r == Determinant {
-				all = append(all, probe{{i, i, 1}})
-				for j := first; j < i; j++ {
-					all = append(all, probe{{i, j, math.Sqrt2}})
-				}
-			}
-		}
-		if r == Trace {
-			all = append(all, trace)
-		}
-	}
-	return all
-}
-
-// newtonStep returns the X for which V (I + X) V' is the Newton step, and the
-// squared Newton decrement. In X the Hessian is eps I + A'A, with a row of A per
-// probe, so Woodbury's identity leaves a system with an unknown per probe, not
-// one per entry of S.
-func (p *Problem) newtonStep(r Relaxation, v *mat.Dense, eps float64) (*mat.Dense, float64, error) {
-	scaled, _ := p.scaledSlopes(r, v)
+// newtonStep returns the X for which V (I + X) V' is the Newton step, and the squared Newton decrement. In X the
+// Hessian is eps I + A'A, where row k of A sums b' X b / sqrt(d) over the d rows b of sample k. So Woodbury's identity
+// leaves a system with an unknown per sample, not one per entry of S.
+func (p *Problem) newtonStep(v *mat.Dense, eps float64) (*mat.Dense, float64, error) {
+	scaled, _ := p.scaledSlopes(Trace, v)
 	b := linalg.Mul(scaled, p.Coefficients(v))
 	downhill := linalg.Gram(b) // minus twice the gradient
 	downhill.Sub(downhill, linalg.Gram(v))
 	floats.AddScaled(flat(downhill), eps, flat(linalg.Identity(p.size())))
 
-	probes, inner, bDownhill := p.probes(r), linalg.Gram(b.T()), linalg.Mul(b, downhill)
-	system, measured := mat.NewDense(len(probes), len(probes), nil), mat.NewDense(len(probes), 1, nil)
-	for k, one := range probes {
-		row := system.RawRowView(k)
-		for _, s := range one {
-			flat(measured)[k] += s.weight * floats.Dot(bDownhill.RawRowView(s.i), b.RawRowView(s.j))
-			left, right := inner.RawRowView(s.i), inner.RawRowView(s.j)
-			for l, other := range probes {
-				for _, t := range other {
-					row[l] += s.weight * t.weight * (left[t.i]*right[t.j] + left[t.j]*right[t.i]) / 2
-				}
-			}
+	weight, inner, bDownhill := 1/math.Sqrt(float64(p.dim)), linalg.Gram(b.T()), linalg.Mul(b, downhill)
+	system, measured := mat.NewDense(p.samples, p.samples, nil), mat.NewDense(p.samples, 1, nil)
+	for i := range p.samples * p.dim {
+		flat(measured)[i/p.dim] += weight * floats.Dot(bDownhill.RawRowView(i), b.RawRowView(i))
+		row := system.RawRowView(i / p.dim)
+		for j, product := range inner.RawRowView(i) {
+			row[j/p.dim] += weight * weight * (product * product)
 		}
 	}
-	whiten, err := linalg.InverseCholesky(system, eps)
+	multipliers, err := linalg.Solve(system, eps, measured)
 	if err != nil {
 		return nil, 0, ErrSingular
 	}
-	multipliers := flat(linalg.Mul(whiten.T(), linalg.Mul(whiten, measured)))
-	mixed := mat.NewDense(p.samples*p.dim, p.size(), nil)
-	for k, one := range probes {
-		for _, s := range one {
-			floats.AddScaled(mixed.RawRowView(s.i), multipliers[k]*s.weight/2, b.RawRowView(s.j))
-			floats.AddScaled(mixed.RawRowView(s.j), multipliers[k]*s.weight/2, b.RawRowView(s.i))
-		}
-	}
-	step := linalg.MulSymmetric(b.T(), mixed)
+	var mixed mat.Dense
+	mixed.Apply(func(i, _ int, entry float64) float64 { return multipliers.At(i/p.dim, 0) * weight * entry }, b)
+	step := linalg.MulSymmetric(b.T(), &mixed)
 	step.Sub(downhill, step)
 	step.Scale(1/eps, step)
 	return step, floats.Dot(flat(step), flat(downhill)) / 2, nil
@@ -116,8 +71,8 @@ func (p *Problem) newtonStep(r Relaxation, v *mat.Dense, eps float64) (*mat.Dens
 
 // advance backtracks along a Newton step until S stays positive and the barrier
 // function falls enough. It returns nil when rounding leaves nothing to gain.
-func (p *Problem) advance(r Relaxation, v, step *mat.Dense, eps, decrement float64) *mat.Dense {
-	before := p.Value(r, v)
+func (p *Problem) advance(v, step *mat.Dense, eps, decrement float64) *mat.Dense {
+	before := p.Value(Trace, v)
 	for length := 1.0; length > 1e-6; length /= 2 {
 		moved := linalg.Identity(p.size())
 		floats.AddScaled(flat(moved), length, flat(step))
@@ -126,7 +81,7 @@ func (p *Problem) advance(r Relaxation, v, step *mat.Dense, eps, decrement float
 			continue
 		}
 		trial := linalg.Mul(v, linalg.Mul(moved, whiten.T()))
-		after := p.Value(r, trial)
+		after := p.Value(Trace, trial)
 		for i := range p.size() {
 			after += eps * math.Log(whiten.At(i, i))
 		}

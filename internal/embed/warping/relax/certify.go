@@ -1,6 +1,7 @@
 package relax
 
 import (
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -26,7 +27,11 @@ func (p *Problem) Certify(r Relaxation, v *mat.Dense) (Certificate, error) {
 	if math.IsInf(volume, 0) || math.IsNaN(volume) {
 		return Certificate{}, ErrSingular
 	}
-	top, _, err := linalg.LeadingEigen(p.whitened(linalg.Gram(scaled)), 1, 1e-7)
+	h := p.whitened(linalg.Gram(scaled))
+	top, _, err := linalg.LeadingEigen(h, 1, 1e-7)
+	if errors.Is(err, linalg.ErrNotConverged) { // an estimate that is too low would give a false bound
+		top, _, err = linalg.Eigen(h)
+	}
 	if err != nil {
 		return Certificate{}, err
 	}
@@ -57,14 +62,14 @@ func (p *Problem) whitened(a *mat.Dense) *mat.Dense {
 }
 
 // Spectral returns the k directions that maximise Tr(W' spread W) for their cost
-// under the prior, and what each attains per unit of cost. With the covariance
-// of the basis functions as spread, this is the spectral approximation.
-func (p *Problem) Spectral(spread *mat.Dense, k int) (*mat.Dense, []float64, error) {
-	values, v, err := linalg.LeadingEigen(p.whitened(spread), min(k, p.size()), 1e-6)
-	if err != nil {
-		return nil, nil, err
+// under the prior. With the covariance of the basis functions as spread, this is the
+// spectral approximation. It leaves the solution's Value unset.
+func (p *Problem) Spectral(spread *mat.Dense, k int) (Solution, error) {
+	_, v, err := linalg.LeadingEigen(p.whitened(spread), min(k, p.size()), 1e-6)
+	if err != nil && !errors.Is(err, linalg.ErrNotConverged) {
+		return Solution{}, err
 	}
-	return p.Normalise(v), values, nil
+	return Solution{V: p.Normalise(v), Converged: err == nil}, nil
 }
 
 // Leading returns the k leading directions of S = V V', at the best scale.

@@ -2,24 +2,33 @@ package relax
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
+// A Solution is where an iterative solver stopped.
+type Solution struct {
+	V     *mat.Dense
+	Value float64
+	// Converged is false if it ran out of steps. V is then still the best point found, and Certify still bounds F by it.
+	Converged bool
+}
+
 // Descend minimises the relaxation over S = V V' by L-BFGS, from v and at its
-// rank. It stops after the given number of steps, or once a step gains less than
-// tolerance per sample. It returns the last point and its value.
+// rank. It stops after the given number of steps, or once two in a row gain less than
+// tolerance per sample.
 //
 // gonum's L-BFGS would compute the products with the slopes afresh at each trial
 // point of a line search. They are linear in V, so here each step needs just two.
-func (p *Problem) Descend(r Relaxation, v *mat.Dense, steps int, tolerance float64) (*mat.Dense, float64, error) {
+func (p *Problem) Descend(r Relaxation, v *mat.Dense, steps int, tolerance float64) (Solution, error) {
 	return p.descend(r, v, steps, tolerance, false)
 }
 
 // DescendUnfolded is Descend on F itself, in steps too short to change the sign
 // of any determinant, so that a map without folds stays so.
-func (p *Problem) DescendUnfolded(v *mat.Dense, steps int, tolerance float64) (*mat.Dense, float64, error) {
+func (p *Problem) DescendUnfolded(v *mat.Dense, steps int, tolerance float64) (Solution, error) {
 	return p.descend(Determinant, v, steps, tolerance, true)
 }
 
@@ -37,20 +46,21 @@ func (p *Problem) safeLength(inverses, moved *mat.Dense) float64 {
 		}
 		largest = max(largest, sum)
 	}
-	return 0.9 / math.Sqrt(largest)
+	return 0.9 / math.Sqrt(largest) // at 1, a block could be singular
 }
 
-func (p *Problem) descend(r Relaxation, v *mat.Dense, steps int, tolerance float64, unfolded bool) (*mat.Dense, float64, error) {
+func (p *Problem) descend(r Relaxation, v *mat.Dense, steps int, tolerance float64, unfolded bool) (Solution, error) {
 	v = mat.DenseCopyOf(v)
 	rows, cols := v.Dims()
 	images := p.images(v)
 	trialV, trialImages, weighted := mat.DenseCopyOf(v), mat.DenseCopyOf(images), mat.DenseCopyOf(images)
 	value := halfSquare(v) - p.volume(r, images, weighted)
 	if math.IsInf(value, 0) || math.IsNaN(value) {
-		return nil, 0, ErrSingular
+		return Solution{}, ErrSingular
 	}
 	var history curvature
-	for slow := 0; steps > 0 && slow < 2; steps-- {
+	slow := 0
+	for ; steps > 0 && slow < 2; steps-- {
 		gradient := p.gradient(v, weighted)
 		direction := mat.NewDense(rows, cols, history.direction(flat(v), flat(gradient)))
 		slope := floats.Dot(flat(direction), flat(gradient))
@@ -62,20 +72,24 @@ func (p *Problem) descend(r Relaxation, v *mat.Dense, steps int, tolerance float
 		}
 		for ; ; length *= 0.3 {
 			if !(length > 1e-12) {
-				return v, value, nil
+				return Solution{v, value, true}, nil // rounding leaves nothing to gain
 			}
 			floats.AddScaledTo(flat(trialV), flat(v), length, flat(direction))
 			floats.AddScaledTo(flat(trialImages), flat(images), length, flat(moved))
-			if trial = halfSquare(trialV) - p.volume(r, trialImages, weighted); trial <= value+1e-4*length*slope {
+			trial = halfSquare(trialV) - p.volume(r, trialImages, weighted)
+			if trial <= value+1e-4*length*slope { // Armijo's condition, with its usual constant
 				break
 			}
 		}
-		if slow++; value-trial > tolerance*float64(p.samples) {
+		slow++
+		if value-trial > tolerance*float64(p.samples) {
 			slow = 0
 		}
-		v, trialV, images, trialImages, value = trialV, v, trialImages, images, trial
+		v, trialV = trialV, v
+		images, trialImages = trialImages, images
+		value = trial
 	}
-	return v, value, nil
+	return Solution{v, value, slow == 2}, nil
 }
 
 func flat(m *mat.Dense) []float64 { return m.RawMatrix().Data }
@@ -97,7 +111,7 @@ func (c *curvature) direction(point, gradient []float64) []float64 {
 			c.steps, c.changes = append(c.steps[oldest:], c.point), append(c.changes[oldest:], c.gradient)
 		}
 	}
-	c.point, c.gradient = append([]float64(nil), point...), append([]float64(nil), gradient...)
+	c.point, c.gradient = slices.Clone(point), slices.Clone(gradient)
 	direction := floats.ScaleTo(make([]float64, len(gradient)), -1, gradient)
 	var share, bend [memory]float64
 	for i := len(c.steps) - 1; i >= 0; i-- {

@@ -1,6 +1,10 @@
 package relax
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // factor is the Cholesky factor of one sample's d by d matrix M_k. gonum's
 // routines cost more to call than this costs to compute.
@@ -48,9 +52,9 @@ func (f factor) solveLower(block []float64) {
 	for i := range f.d {
 		row := block[i*cols:][:cols]
 		for j := range i {
-			subtractScaled(row, f.lower[i*f.d+j], block[j*cols:])
+			floats.AddScaled(row, -f.lower[i*f.d+j], block[j*cols:][:cols])
 		}
-		scale(row, f.lower[i*f.d+i])
+		floats.Scale(f.lower[i*f.d+i], row)
 	}
 }
 
@@ -60,9 +64,9 @@ func (f factor) solveUpper(block []float64) {
 	for i := f.d - 1; i >= 0; i-- {
 		row := block[i*cols:][:cols]
 		for j := i + 1; j < f.d; j++ {
-			subtractScaled(row, f.lower[j*f.d+i], block[j*cols:])
+			floats.AddScaled(row, -f.lower[j*f.d+i], block[j*cols:][:cols])
 		}
-		scale(row, f.lower[i*f.d+i])
+		floats.Scale(f.lower[i*f.d+i], row)
 	}
 }
 
@@ -73,17 +77,4 @@ func dot(a, b []float64) float64 {
 		sum += v * b[i]
 	}
 	return sum
-}
-
-func subtractScaled(dst []float64, by float64, src []float64) {
-	src = src[:len(dst)]
-	for i, v := range src {
-		dst[i] -= by * v
-	}
-}
-
-func scale(values []float64, by float64) {
-	for i := range values {
-		values[i] *= by
-	}
 }

@@ -79,34 +79,69 @@ func TestSolversAgreeAndPassTheKKTTest(t *testing.T) {
 	for dim := 1; dim <= 3; dim++ {
 		p, _ := problem(t, dim, 1)
 		for _, r := range []Relaxation{Determinant, Trace} {
-			inner, err := p.InteriorPoint(t.Context(), r, 1e-7)
+			descended, err := p.Descend(r, random(3, functions, functions), 2000, 1e-13)
 			if err != nil {
 				t.Fatal(err)
 			}
-			descended, value, err := p.Descend(r, random(3, functions, functions), 2000, 1e-13)
+			// The barrier method solves only the trace relaxation, so the other is solved again from another start.
+			other, err := p.Descend(r, random(4, functions, functions), 2000, 1e-13)
+			if r == Trace {
+				other, err = p.InteriorPoint(t.Context(), 50, 1e-7)
+			}
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, v := range []*mat.Dense{inner, descended} {
-				if c, err := p.Certify(r, v); err != nil || c.Ratio > 1+1e-5 || math.Abs(c.Value-value) > 1e-4 {
-					t.Errorf("d = %d, relaxation %d: %+v, %v, against %g", dim, r, c, err, value)
+			for _, s := range []Solution{other, descended} {
+				c, err := p.Certify(r, s.V)
+				if err != nil || !s.Converged || c.Ratio > 1+1e-5 || math.Abs(c.Value-descended.Value) > 1e-4 {
+					t.Errorf("d = %d, relaxation %d: %+v, %v, against %g", dim, r, c, err, descended.Value)
 				}
 			}
 		}
 	}
 }
 
+func TestSolversSayWhenTheyRunOutOfSteps(t *testing.T) {
+	p, _ := problem(t, 2, 1)
+	if s, err := p.Descend(Determinant, random(3, functions, functions), 3, 1e-13); err != nil || s.Converged {
+		t.Errorf("three steps of descent gave %v, %v", s.Converged, err)
+	}
+	if s, err := p.DescendUnfolded(random(3, functions, 2), 3, 1e-13); err != nil || s.Converged {
+		t.Errorf("three short steps gave %v, %v", s.Converged, err)
+	}
+	if s, err := p.InteriorPoint(t.Context(), 1, 1e-7); err != nil || s.Converged {
+		t.Errorf("one Newton step for each barrier gave %v, %v", s.Converged, err)
+	}
+}
+
+func TestCrowdedEigenvaluesStillGiveATrueBound(t *testing.T) {
+	const n = 200
+	p, err := New(linalg.Identity(n), linalg.Identity(n), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// With unit slopes, the KKT test's eigenvalues are 1/v_i^2, once the mean of v_i^2 is 1.
+	v := mat.NewDense(n, 1, nil)
+	for i := range n {
+		v.Set(i, 0, math.Sqrt(1/(1.01-math.Pow(float64(i)/n, 4))))
+	}
+	want := math.Pow(mat.Norm(v, 2)/v.At(0, 0), 2) / n
+	if c, err := p.Certify(Determinant, v); err != nil || math.Abs(c.Ratio/want-1) > 1e-11 {
+		t.Errorf("got %+v, %v, want the ratio %v", c, err, want)
+	}
+}
+
 func TestEveryPointBoundsTheOptimum(t *testing.T) {
 	for _, blocks := range []int{1, 2} {
 		p, _ := problem(t, 2, blocks)
-		_, least, err := p.Descend(Determinant, random(3, p.size(), p.size()), 2000, 1e-13)
+		least, err := p.Descend(Determinant, random(3, p.size(), p.size()), 2000, 1e-13)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for seed := range uint64(10) {
 			for _, r := range []Relaxation{Determinant, Trace} {
-				if c, err := p.Certify(r, random(seed, p.size(), 5)); err != nil || c.Bound > least || c.Ratio < 1.1 {
-					t.Errorf("%d blocks, seed %d: %+v, %v, against %g", blocks, seed, c, err, least)
+				if c, err := p.Certify(r, random(seed, p.size(), 5)); err != nil || c.Bound > least.Value || c.Ratio < 1.1 {
+					t.Errorf("%d blocks, seed %d: %+v, %v, against %g", blocks, seed, c, err, least.Value)
 				}
 			}
 		}
@@ -116,12 +151,15 @@ func TestEveryPointBoundsTheOptimum(t *testing.T) {
 func TestSpectralSolvesTheGeneralisedEigenproblem(t *testing.T) {
 	p, omega := problem(t, 2, 1)
 	spread := linalg.Gram(random(4, 30, functions))
-	v, values, err := p.Spectral(spread, 3)
+	s, err := p.Spectral(spread, 3)
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := p.Coefficients(v)
-	if !mat.EqualApprox(linalg.Mul(spread, w), linalg.Mul(linalg.Mul(omega, w), mat.NewDiagDense(3, values)), 1e-8) || floats.MaxIdx(values) != 0 {
+	w, values := p.Coefficients(s.V), make([]float64, 3)
+	for j := range values {
+		values[j] = mat.Inner(w.ColView(j), spread, w.ColView(j)) / mat.Inner(w.ColView(j), omega, w.ColView(j))
+	}
+	if !mat.EqualApprox(linalg.Mul(spread, w), linalg.Mul(linalg.Mul(omega, w), mat.NewDiagDense(3, values)), 1e-8) || floats.MaxIdx(values) != 0 || !s.Converged {
 		t.Errorf("not eigenvectors, with values %v", values)
 	}
 }
