@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -53,131 +54,144 @@ func Share(axes ...*Axis) {
 	}
 }
 
-func (a *Axes) aspect() (float64, bool) { return cmp.Or(a.Aspect, 0.68), false }
+// defaultAspect is about 2:3, the usual shape of a plot in a paper.
+const defaultAspect = 0.68
 
-const tickLength = 2.5
+func (a *Axes) aspect() (float64, bool) { return cmp.Or(a.Aspect, defaultAspect), false }
 
-// frameLayout is everything that is drawn around the data.
-type frameLayout struct {
-	insets
-	x, y                  interval
-	xTicks, yTicks        []plot.Tick
-	xTickType             Type
-	title, xLabel, yLabel string
+var thinLine = draw.LineStyle{Color: Faint, Width: 0.4}
+
+// newPlot returns a gonum plot in the figures' style, without ticks.
+func newPlot(t textStyle) *plot.Plot {
+	p := plot.New()
+	p.BackgroundColor = nil
+	p.X.Tick.Label = t.small().aligned(text.XCenter, text.YTop).Style
+	p.Y.Tick.Label = t.small().aligned(text.XRight, text.YCenter).Style
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.LineStyle, axis.Tick.LineStyle = thinLine, thinLine
+		axis.Padding, axis.Tick.Length = -thinLine.Width/2, 2.5 // The axis lies on the edge of the data.
+		axis.Label.TextStyle = t.small().Style
+		axis.Tick.Marker = plot.ConstantTicks{}
+	}
+	return p
 }
 
-func (a *Axes) layout(t Type, size vg.Point) frameLayout {
+// plot returns the gonum plot, without marks, whose data fill an area of that size.
+func (a *Axes) plot(t textStyle, size vg.Point) *plot.Plot {
 	a.start()
-	em, small := t.em(), t.small()
-	l := frameLayout{
-		x: a.X.span(), y: a.Y.span(), xTickType: small.Aligned(text.XCenter, text.YTop),
-		title: t.wrap(a.Title, size.X, 3), xLabel: t.wrap(a.X.Label, size.X+em, 2), yLabel: t.wrap(a.Y.Label, size.Y+em, 3),
-	}
+	x, y := a.X.span(), a.Y.span()
 	if a.Equal {
-		perPoint := max((l.x.hi-l.x.lo)/size.X.Points(), (l.y.hi-l.y.lo)/size.Y.Points())
-		l.x, l.y = l.x.widened(perPoint*size.X.Points()), l.y.widened(perPoint*size.Y.Points())
+		perPoint := max((x.hi-x.lo)/size.X.Points(), (y.hi-y.lo)/size.Y.Points())
+		x, y = x.widened(perPoint*size.X.Points()), y.widened(perPoint*size.Y.Points())
 	}
-	if len(a.X.Categories) > 0 && len(a.X.Ticks) > 0 {
-		for _, at := range a.X.Ticks {
-			l.xTicks = append(l.xTicks, plot.Tick{Value: at, Label: a.X.Categories[int(at)]})
-		}
-	} else if len(a.X.Categories) > 0 {
-		l.xTicks, l.xTickType = levelOrUpright(a.X.Categories, l.xTickType, size.X)
+	p, em := newPlot(t), t.em()
+	p.X.Min, p.X.Max, p.X.Scale = x.lo, x.hi, spacing{a.X.Log}
+	p.Y.Min, p.Y.Max, p.Y.Scale = y.lo, y.hi, spacing{a.Y.Log}
+	if len(a.X.Categories) > 0 {
+		a.X.labelCategories(&p.X, size.X)
 	} else {
-		l.xTicks = a.X.ticks(l.x, size.X, func(label string) vg.Length { return small.Width(label) + 0.7*em })
+		p.X.Tick.Marker = a.X.ticks(x, size.X, func(label string) vg.Length { return t.small().Width(label) + 0.7*em })
 	}
-	if len(a.Y.Categories) > 0 {
-		l.yTicks = categoryTicks(a.Y.Categories, small, size.Y, 14*em)
-		l.y.lo, l.y.hi = l.y.hi, l.y.lo
-		if a.Y.Unlabelled {
-			l.yTicks = nil
-		}
-	} else {
-		l.yTicks = a.Y.ticks(l.y, size.Y, func(string) vg.Length { return 1.5 * em })
+	if len(a.Y.Categories) == 0 {
+		p.Y.Tick.Marker = a.Y.ticks(y, size.Y, func(string) vg.Length { return 1.5 * em })
+		return p
 	}
-
-	for _, tick := range l.yTicks {
-		l.left = max(l.left, small.Width(tick.Label)+tickLength+0.2*em)
-		l.top = 0.4 * em
+	p.Y.Scale = plot.InvertedScale{Normalizer: p.Y.Scale}
+	if !a.Y.Unlabelled {
+		p.Y.Tick.Marker = categoryTicks(a.Y.Categories, t.small(), size.Y, 14*em)
 	}
-	for _, tick := range l.xTicks {
-		box := l.xTickType.Rectangle(tick.Label).Size()
-		l.bottom = max(l.bottom, box.Y+tickLength+0.1*em)
-		beyond := size.X * vg.Length(spacing{a.X.Log}.Normalize(l.x.lo, l.x.hi, tick.Value)-1)
-		l.right = max(l.right, beyond+box.X/2, 0.7*em)
-	}
-	l.left += t.room(l.yLabel, 0.4)
-	l.bottom += t.room(l.xLabel, 0.25) + 0.3*em
-	l.top = max(l.top, t.room(l.title, 0.5))
-	return l
+	return p
 }
 
 func (s interval) widened(length float64) interval {
 	return interval{(s.lo + s.hi - length) / 2, (s.lo + s.hi + length) / 2}
 }
 
-// levelOrUpright labels categories along the x axis, turning the labels if
-// they cannot be broken at spaces to fit.
-func levelOrUpright(names []string, t Type, length vg.Length) ([]plot.Tick, Type) {
-	room := length/vg.Length(len(names)) - 0.3*t.em()
-	ticks := make([]plot.Tick, len(names))
-	for i, name := range names {
-		ticks[i] = plot.Tick{Value: float64(i), Label: t.wrap(name, room, 3)}
+// labelCategories labels an x axis, turning the labels upright if they cannot
+// be broken at spaces to fit.
+func (a Axis) labelCategories(axis *plot.Axis, length vg.Length) {
+	t := textStyle{axis.Tick.Label}
+	var ticks plot.ConstantTicks
+	for _, at := range a.Ticks {
+		ticks = append(ticks, plot.Tick{Value: at, Label: a.Categories[int(at)]})
+	}
+	if len(ticks) > 0 {
+		axis.Tick.Marker = ticks
+		return
+	}
+	room := length/vg.Length(len(a.Categories)) - 0.3*t.em()
+	for i, name := range a.Categories {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: t.wrap(name, room, 3)})
 		if !sameWords(name, ticks[i].Label) {
-			return categoryTicks(names, t, length, 12*t.em()), t.upright().Aligned(text.XRight, text.YCenter)
+			ticks = categoryTicks(a.Categories, t, length, 12*t.em())
+			axis.Tick.Label = t.upright().aligned(text.XRight, text.YCenter).Style
+			break
 		}
 	}
-	return ticks, t
+	axis.Tick.Marker = ticks
 }
 
 // categoryTicks labels categories side by side, skipping some if it must.
-func categoryTicks(names []string, t Type, length, widest vg.Length) []plot.Tick {
-	lines := float64(length/t.em()) / float64(len(names))
-	var ticks []plot.Tick
-	for i := 0; i < len(names); i += int(math.Ceil(1 / lines)) {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: t.wrap(names[i], widest, min(max(int(lines/1.3), 1), 2))})
+func categoryTicks(names []string, t textStyle, length, widest vg.Length) (ticks plot.ConstantTicks) {
+	ems := float64(length/t.em()) / float64(len(names)) // of each category
+	lines := min(max(int(ems/1.3), 1), 2)
+	for i := 0; i < len(names); i += int(math.Ceil(1 / ems)) {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: t.wrap(names[i], widest, lines)})
 	}
 	return ticks
 }
 
-func (a *Axes) margins(t Type, size vg.Point) insets { return a.layout(t, size).insets }
+// around returns the canvas on which p puts its data in the area c. gonum
+// answers only the opposite question, so this corrects a guess. A round is exact
+// unless a tick's label overhangs the end of its axis.
+func around(p *plot.Plot, c draw.Canvas) draw.Canvas {
+	const roomy, rounds = 1000, 4
+	outer := draw.Crop(c, -roomy, 0, -roomy, 0)
+	for range rounds {
+		data := p.DataCanvas(outer)
+		outer.Min = outer.Min.Add(c.Min.Sub(data.Min))
+		outer.Max = outer.Max.Add(c.Max.Sub(data.Max))
+	}
+	return outer
+}
 
-func (a *Axes) draw(c draw.Canvas, t Type) {
-	l, em := a.layout(t, c.Size()), t.em()
-	p := &plot.Plot{
-		X: plot.Axis{Min: l.x.lo, Max: l.x.hi, Scale: spacing{a.X.Log}},
-		Y: plot.Axis{Min: l.y.lo, Max: l.y.hi, Scale: spacing{a.Y.Log}},
+// labels returns the texts around the ticks. They are not left to gonum, which
+// takes a label on a log axis to be near its end, and shrinks the plot for it.
+func (a *Axes) labels(t textStyle, size vg.Point) (title, x, y string) {
+	return t.wrap(a.Title, size.X, 3), t.wrap(a.X.Label, size.X+t.em(), 2), t.wrap(a.Y.Label, size.Y+t.em(), 3)
+}
+
+func (a *Axes) margins(t textStyle, size vg.Point) insets {
+	outer := around(a.plot(t, size), draw.Canvas{Rectangle: vg.Rectangle{Max: size}})
+	title, xLabel, yLabel := a.labels(t, size)
+	return insets{
+		left:   t.room(yLabel, 0.4) - outer.Min.X,
+		bottom: t.room(xLabel, 0.35) + 0.3*t.em() - outer.Min.Y,
+		right:  max(outer.Max.X-size.X, 0.7*t.em()),
+		top:    max(outer.Max.Y-size.Y, 0.4*t.em(), t.room(title, 0.5)),
 	}
-	p.X.Tick.Label = t.small().Style // Marks that write text take their type from here.
-	toX, toY := p.Transforms(&c)
-	gridLine, tickLine := draw.LineStyle{Color: rule, Width: 0.4}, draw.LineStyle{Color: Faint, Width: 0.4}
-	reach := func(tick plot.Tick) vg.Length {
-		if tick.IsMinor() {
-			return tickLength / 2
-		}
-		return tickLength
+}
+
+func (a *Axes) draw(c draw.Canvas, t textStyle) {
+	p := a.plot(t, c.Size())
+	var grid plotter.Grid
+	if len(a.X.Categories) == 0 {
+		grid.Vertical = draw.LineStyle{Color: gridColour, Width: thinLine.Width}
 	}
-	for _, tick := range l.xTicks {
-		x := toX(tick.Value)
-		if !tick.IsMinor() && len(a.X.Categories) == 0 {
-			c.StrokeLine2(gridLine, x, c.Min.Y, x, c.Max.Y)
-		}
-		c.StrokeLine2(tickLine, x, c.Min.Y, x, c.Min.Y-reach(tick))
-		l.xTickType.Draw(c, x, c.Min.Y-tickLength-0.1*em, tick.Label)
+	if len(a.Y.Categories) == 0 {
+		grid.Horizontal = draw.LineStyle{Color: gridColour, Width: thinLine.Width}
 	}
-	for _, tick := range l.yTicks {
-		y := toY(tick.Value)
-		if !tick.IsMinor() && len(a.Y.Categories) == 0 {
-			c.StrokeLine2(gridLine, c.Min.X, y, c.Max.X, y)
-		}
-		c.StrokeLine2(tickLine, c.Min.X, y, c.Min.X-reach(tick), y)
-		t.small().Aligned(text.XRight, text.YCenter).Draw(c, c.Min.X-tickLength-0.2*em, y, tick.Label)
-	}
+	grid.Plot(c, p)
+	// Added to p, marks would change its range and its padding.
 	for _, m := range a.marks {
 		m.Plot(c, p)
 	}
+	p.Draw(around(p, c))
 	frame(c, Faint)
-	t.Aligned(text.XCenter, text.YBottom).Draw(c, c.Center().X, c.Max.Y+0.25*em, l.title)
-	t.Aligned(text.XCenter, text.YBottom).Draw(c, c.Center().X, c.Min.Y-l.bottom+0.3*em, l.xLabel)
-	t.upright().Aligned(text.XCenter, text.YTop).Draw(c, c.Min.X-l.left, c.Center().Y, l.yLabel)
+
+	title, xLabel, yLabel := a.labels(t, c.Size())
+	margins, above := a.margins(t, c.Size()), t.aligned(text.XCenter, text.YBottom)
+	above.Draw(c, c.Center().X, c.Max.Y+0.25*t.em(), title)
+	above.Draw(c, c.Center().X, c.Min.Y-margins.bottom+0.3*t.em(), xLabel)
+	t.upright().aligned(text.XCenter, text.YTop).Draw(c, c.Min.X-margins.left, c.Center().Y, yLabel)
 }

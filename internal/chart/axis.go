@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -109,7 +110,8 @@ func (a Axis) span() interval {
 	}
 	data = s.drawable(data)
 	lo, hi := s.forward(data.lo), s.forward(data.hi)
-	margin := 0.05 * (hi - lo)
+	const clearance = 0.05 // Keeps the outermost markers off the frame.
+	margin := clearance * (hi - lo)
 	if margin <= 1e-12*max(math.Abs(hi), tiny) { // A single value.
 		margin = 0.5
 		if !a.Log && math.Abs(hi) > tiny {
@@ -126,9 +128,12 @@ func (a Axis) span() interval {
 	return data
 }
 
+// mostSteps keeps the ticks, and their grid lines, from crowding the data.
+const mostSteps = 7
+
 // ticks returns the ticks of an axis of that length, whose labels each take
 // up room(label) along it.
-func (a Axis) ticks(span interval, length vg.Length, room func(string) vg.Length) []plot.Tick {
+func (a Axis) ticks(span interval, length vg.Length, room func(string) vg.Length) plot.ConstantTicks {
 	if a.Bare || !(span.hi > span.lo) {
 		return nil
 	}
@@ -138,7 +143,8 @@ func (a Axis) ticks(span interval, length vg.Length, room func(string) vg.Length
 			if tick.IsMinor() {
 				continue
 			}
-			at, half := length*vg.Length(spacing{a.Log}.Normalize(span.lo, span.hi, tick.Value)), room(tick.Label)/2
+			at := length * vg.Length(spacing{a.Log}.Normalize(span.lo, span.hi, tick.Value))
+			half := room(tick.Label) / 2
 			if at-half < end {
 				return false
 			}
@@ -151,10 +157,10 @@ func (a Axis) ticks(span interval, length vg.Length, room func(string) vg.Length
 			return ticks
 		}
 	}
-	if a.Log && span.hi/span.lo > 4 {
+	const nearlyLinear = 4 // Below this ratio, too few of a decade's round values are in view.
+	if a.Log && span.hi/span.lo > nearlyLinear {
 		return logTicks(span, fit)
 	}
-	const mostSteps = 7
 	exponent := int(math.Floor(math.Log10((span.hi - span.lo) / mostSteps)))
 	if a.Whole {
 		exponent = max(exponent, 0)
@@ -176,9 +182,11 @@ func (a Axis) ticks(span interval, length vg.Length, room func(string) vg.Length
 
 // logTicks labels several values in each decade, or else every few decades.
 func logTicks(span interval, fit func([]plot.Tick) bool) []plot.Tick {
+	const mostDecades = 8 // Minor ticks would merge over more.
 	first, last := int(math.Floor(math.Log10(span.lo))), int(math.Ceil(math.Log10(span.hi)))
 	for try := 0; ; try++ {
-		digits, every := [][]int{{1, 2, 3, 5, 7}, {1, 2, 5}, {1}}[min(try, 2)], max(try-1, 1)
+		digits := [][]int{{1, 2, 3, 5, 7}, {1, 2, 5}, {1}}[min(try, 2)]
+		every := max(try-1, 1)
 		var major []float64
 		var minor []plot.Tick
 		for exponent := first; exponent <= last; exponent++ {
@@ -186,12 +194,12 @@ func logTicks(span interval, fit func([]plot.Tick) bool) []plot.Tick {
 				switch value := float64(digit) * math.Pow10(exponent); {
 				case slices.Contains(digits, digit) && exponent%every == 0:
 					major = append(major, value)
-				case value >= span.lo && value <= span.hi && last-first <= 8:
+				case value >= span.lo && value <= span.hi && last-first <= mostDecades:
 					minor = append(minor, plot.Tick{Value: value})
 				}
 			}
 		}
-		if ticks := labelled(major, span); len(ticks) <= 7 && fit(ticks) {
+		if ticks := labelled(major, span); len(ticks) <= mostSteps && fit(ticks) {
 			return append(ticks, minor...)
 		}
 	}
@@ -200,8 +208,14 @@ func logTicks(span interval, fit func([]plot.Tick) bool) []plot.Tick {
 // labelled returns ticks at those values that lie in the span. All are written
 // in one notation, with the fewest digits that place them well.
 func labelled(values []float64, span interval) []plot.Tick {
-	slack := 1e-9 * min(span.hi-span.lo, max(math.Abs(span.lo), math.Abs(span.hi)))
-	values = slices.DeleteFunc(values, func(v float64) bool { return v < span.lo-min(slack, 1e-9*math.Abs(v)) || v > span.hi+slack })
+	const (
+		rounding  = 1e-9 // A tick this near the axis's end, relatively, is on it.
+		positions = 500  // The eye tells about this many places along an axis apart.
+	)
+	slack := rounding * min(span.hi-span.lo, max(math.Abs(span.lo), math.Abs(span.hi)))
+	values = slices.DeleteFunc(values, func(v float64) bool {
+		return v < span.lo-min(slack, rounding*math.Abs(v)) || v > span.hi+slack
+	})
 	powers := slices.ContainsFunc(values, extreme)
 	ticks := make([]plot.Tick, len(values))
 	for digits := 4; digits <= 15; digits++ {
@@ -209,7 +223,7 @@ func labelled(values []float64, span interval) []plot.Tick {
 		for i, v := range values {
 			ticks[i] = plot.Tick{Value: v, Label: format(v, digits, powers)}
 			rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64)
-			faithful = faithful && math.Abs(rounded-v) <= (span.hi-span.lo)/500
+			faithful = faithful && math.Abs(rounded-v) <= (span.hi-span.lo)/positions
 		}
 		if faithful {
 			break
@@ -218,6 +232,7 @@ func labelled(values []float64, span interval) []plot.Tick {
 	return ticks
 }
 
+// extreme reports whether x is shorter as a power of ten. 0.001 is not, however it was rounded.
 func extreme(x float64) bool { return x != 0 && (math.Abs(x) < 0.00099 || math.Abs(x) >= 1e5) }
 
 // Number writes x to that many significant digits, as a figure prints it:
@@ -226,7 +241,7 @@ func Number(x float64, digits int) string { return format(x, digits, extreme(x))
 
 func format(x float64, digits int, powers bool) string {
 	if !finite(x) {
-		return strings.NewReplacer("NaN", "undefined", "+Inf", "∞", "-Inf", "−∞").Replace(strconv.FormatFloat(x, 'g', -1, 64))
+		return map[string]string{"NaN": "undefined", "+Inf": "∞", "-Inf": "−∞"}[fmt.Sprint(x)]
 	}
 	scientific := strconv.FormatFloat(x+0, 'e', digits-1, 64)
 	plain := func(s string) string {

@@ -81,7 +81,7 @@ func TestMethodsThatMeetDifferToColourBlindReaders(t *testing.T) {
 }
 
 func TestWrappedTextFits(t *testing.T) {
-	random, style := rand.New(rand.NewPCG(2, 2)), newType(8)
+	random, style := rand.New(rand.NewPCG(2, 2)), newTextStyle(8)
 	for range 300 {
 		var text []rune
 		for range random.IntN(120) {

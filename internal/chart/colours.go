@@ -16,7 +16,8 @@ var (
 	Faint   = RGB(0x666666)
 	Paper   = RGB(0xffffff)
 	Nothing = RGB(0xbdbdbd) // where a value is undefined
-	rule    = RGB(0xe6e6e6)
+
+	gridColour = RGB(0xe6e6e6)
 )
 
 // Mix returns the colour a share of the way from a to b.
@@ -59,6 +60,15 @@ func (r Ramp) At(share float64) color.NRGBA {
 	return Mix(RGB(r[i]), RGB(r[i+1]), position-float64(i))
 }
 
+// Colors implements gonum's palette.Palette, with as many as a byte can tell apart.
+func (r Ramp) Colors() []color.Color {
+	colours := make([]color.Color, 256)
+	for i := range colours {
+		colours[i] = r.At(float64(i) / 255)
+	}
+	return colours
+}
+
 // Scale turns numbers into colours. Among a figure's Keys it is a colour bar.
 type Scale struct {
 	Label    string
@@ -78,11 +88,14 @@ func NewScale(label string, values []float64) Scale {
 }
 
 // At returns the colour of a value.
-func (s Scale) At(value float64) color.NRGBA {
+func (s Scale) At(value float64) color.NRGBA { return s.Ramp.At(s.share(value)) }
+
+// share returns how far along the ramp a value lies.
+func (s Scale) share(value float64) float64 {
 	if s.Min == s.Max && !math.IsNaN(value) {
-		return s.Ramp.At(0.5)
+		return 0.5
 	}
-	return s.Ramp.At(spacing{s.Log}.Normalize(s.Min, s.Max, value))
+	return min(max(spacing{s.Log}.Normalize(s.Min, s.Max, value), 0), 1)
 }
 
 // Colours returns the colour of each value.

@@ -1,12 +1,19 @@
 // Package chart lays out figures: grids of plots and pictures with labels, a
-// legend and colour keys. It builds on gonum/plot, whose plotters can be used
-// beside its own marks, and saves each figure as PNG, SVG and PDF.
+// legend and colour keys, and saves each figure as PNG, SVG and PDF.
 //
 //	looks := chart.Looks("rddl")
 //	axes := &chart.Axes{X: chart.Axis{Label: "horizon (steps)"}, Y: chart.Axis{Label: "RMSE"}}
 //	axes.Add(chart.Line{X: horizons, Y: errors, Look: looks[0], Markers: true})
 //	figure := chart.Figure{Rows: chart.Grid(1, axes), Legend: []chart.Entry{{Label: "RDDL", Look: looks[0], Line: true}}}
 //	err := figure.Save("errors")
+//
+// gonum/plot draws the axes, ticks, grid lines, legends and marks. This package
+// adds what gonum cannot do:
+//   - It lines up plots with pictures, wraps text, and finds the figure's height.
+//     plot.Align takes only plots, on a canvas of known size.
+//   - It chooses the ticks' values. gonum's tickers know neither the room for
+//     labels nor whole numbers, and label a log axis only at powers of ten.
+//   - Its marks leave out what an axis cannot show, on which gonum's plotters fail.
 package chart
 
 import (
@@ -52,9 +59,9 @@ type Panel interface {
 	// aspect returns the height over the width, and whether it must be kept.
 	aspect() (ratio float64, fixed bool)
 	// margins returns the room that labels need around an area of that size.
-	margins(t Type, size vg.Point) insets
+	margins(t textStyle, size vg.Point) insets
 	// draw fills the area c, and its margins.
-	draw(c draw.Canvas, t Type)
+	draw(c draw.Canvas, t textStyle)
 }
 
 type insets struct{ left, right, top, bottom vg.Length }
@@ -86,7 +93,7 @@ func (f Figure) Draw() (*page.Page, error) {
 	if columns == 0 {
 		return nil, errors.New("the figure has nothing to show")
 	}
-	t := newType(vg.Length(cmp.Or(f.FontSize, 8)))
+	t := newTextStyle(vg.Length(cmp.Or(f.FontSize, 8)))
 	width := vg.Length(f.Width) * vg.Millimeter
 	if width == 0 {
 		width = vg.Length(min(columns*OneColumn+(columns-1)*4, TwoColumns)) * vg.Millimeter
@@ -96,10 +103,11 @@ func (f Figure) Draw() (*page.Page, error) {
 
 	above := []block{textBlock(t.bold().scaled(1.1), f.Title, inner, text.XCenter)}
 	below := []block{legendBlock(t, f.LegendTitle, f.Legend, inner), keysBlock(t, f.Keys, inner), f.noteBlock(t, inner)}
-	around := 2*edge + heightOf(above) + heightOf(below)
+	outside := 2*edge + heightOf(above) + heightOf(below)
 	var gridHeight vg.Length
 	if f.Height > 0 {
-		if gridHeight = vg.Length(f.Height)*vg.Millimeter - around; gridHeight <= 0 {
+		gridHeight = vg.Length(f.Height)*vg.Millimeter - outside
+		if gridHeight <= 0 {
 			return nil, errTooSmall
 		}
 	}
@@ -108,7 +116,7 @@ func (f Figure) Draw() (*page.Page, error) {
 		return nil, err
 	}
 
-	p := page.New(width, around+grid.height)
+	p := page.New(width, outside+grid.height)
 	c := draw.Crop(draw.New(p), edge, -edge, edge, -edge)
 	for _, b := range slices.Concat(above, []block{grid}, below) {
 		if b.height > 0 {
@@ -135,14 +143,14 @@ func heightOf(blocks []block) (height vg.Length) {
 	return height
 }
 
-func textBlock(t Type, s string, width vg.Length, align text.XAlignment) block {
+func textBlock(t textStyle, s string, width vg.Length, align text.XAlignment) block {
 	s = t.wrap(s, width, 6)
 	return block{t.room(s, 0.5), func(c draw.Canvas) {
-		t.Aligned(align, text.YCenter).Draw(c, c.X(-float64(align)), c.Center().Y, s)
+		t.aligned(align, text.YCenter).Draw(c, c.X(-float64(align)), c.Center().Y, s)
 	}}
 }
 
-func (f Figure) noteBlock(t Type, width vg.Length) block {
+func (f Figure) noteBlock(t textStyle, width vg.Length) block {
 	note := f.Note
 	switch {
 	case f.Simulated && note != "":
@@ -150,5 +158,5 @@ func (f Figure) noteBlock(t Type, width vg.Length) block {
 	case f.Simulated:
 		note = "Simulated data"
 	}
-	return textBlock(t.small().Coloured(Faint), note, width, text.XRight)
+	return textBlock(t.small().coloured(Faint), note, width, text.XRight)
 }

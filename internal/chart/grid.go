@@ -9,7 +9,7 @@ import (
 // grid gives all panels one width, and lines up their edges.
 type grid struct {
 	Figure
-	t       Type
+	t       textStyle
 	width   vg.Length   // of each panel
 	heights []vg.Length // of each row's panels
 	// The largest margins in each column (left, right) and row (top, bottom).
@@ -17,7 +17,7 @@ type grid struct {
 }
 
 // gridBlock lays out a figure's panels. A height of 0 is chosen to suit them.
-func gridBlock(f Figure, t Type, columns int, width, height vg.Length) (block, error) {
+func gridBlock(f Figure, t textStyle, columns int, width, height vg.Length) (block, error) {
 	g := &grid{Figure: f, t: t, width: width / vg.Length(columns),
 		heights: make([]vg.Length, len(f.Rows)), columns: make([]insets, columns), rows: make([]insets, len(f.Rows))}
 	g.fitHeights()
@@ -26,7 +26,7 @@ func gridBlock(f Figure, t Type, columns int, width, height vg.Length) (block, e
 	for range 4 {
 		g.growMargins()
 		g.width += (width - g.size().X) / vg.Length(columns)
-		if g.width < t.em() {
+		if !(g.width >= t.em()) {
 			return block{}, errTooSmall
 		}
 		g.fitHeights()
@@ -81,8 +81,10 @@ func (g *grid) growMargins() {
 				continue
 			}
 			m := p.margins(g.t, g.sizeOf(p, i))
-			g.columns[j].left, g.columns[j].right = max(g.columns[j].left, m.left), max(g.columns[j].right, m.right)
-			g.rows[i].top, g.rows[i].bottom = max(g.rows[i].top, m.top), max(g.rows[i].bottom, m.bottom)
+			g.columns[j].left = max(g.columns[j].left, m.left)
+			g.columns[j].right = max(g.columns[j].right, m.right)
+			g.rows[i].top = max(g.rows[i].top, m.top)
+			g.rows[i].bottom = max(g.rows[i].bottom, m.bottom)
 		}
 	}
 }
@@ -114,7 +116,7 @@ func (g *grid) columnLabelRoom() (room vg.Length) {
 
 // rowLabel returns the label of row i as it is drawn: along the row's side, or
 // level where some row is too low for that.
-func (g *grid) rowLabel(i int) (string, Type) {
+func (g *grid) rowLabel(i int) (string, textStyle) {
 	if i >= len(g.RowLabels) {
 		return "", g.t
 	}
@@ -124,10 +126,10 @@ func (g *grid) rowLabel(i int) (string, Type) {
 	}
 	for _, height := range g.heights {
 		if height >= em && height < 5*em {
-			return g.t.wrap(g.RowLabels[i], 8*em, max(1, int(g.heights[i]/(1.2*em)))), g.t.Aligned(text.XRight, text.YCenter)
+			return g.t.wrap(g.RowLabels[i], 8*em, g.t.linesIn(g.heights[i])), g.t.aligned(text.XRight, text.YCenter)
 		}
 	}
-	return g.t.wrap(g.RowLabels[i], g.heights[i], 3), g.t.upright().Aligned(text.XCenter, text.YBottom)
+	return g.t.wrap(g.RowLabels[i], g.heights[i], 3), g.t.upright().aligned(text.XCenter, text.YBottom)
 }
 
 func (g *grid) rowLabelRoom() (room vg.Length) {
@@ -146,7 +148,7 @@ func (g *grid) draw(c draw.Canvas) {
 	for j, m := range g.columns {
 		centres[j] = x + m.left + g.width/2
 		x += m.left + g.width + m.right + g.gap()
-		g.t.Aligned(text.XCenter, text.YBottom).Draw(c, centres[j], top+0.3*g.t.em(), g.columnLabel(j))
+		g.t.aligned(text.XCenter, text.YBottom).Draw(c, centres[j], top+0.3*g.t.em(), g.columnLabel(j))
 	}
 	for i, row := range g.Rows {
 		middle := top - g.rows[i].top - g.heights[i]/2
@@ -155,7 +157,8 @@ func (g *grid) draw(c draw.Canvas) {
 		for j, p := range row {
 			if p != nil {
 				centre, half := vg.Point{X: centres[j], Y: middle}, g.sizeOf(p, i).Scale(0.5)
-				p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}}, g.t)
+				c.Min, c.Max = centre.Sub(half), centre.Add(half)
+				p.draw(c, g.t)
 			}
 		}
 		top = middle - g.heights[i]/2 - g.rows[i].bottom - g.gap()

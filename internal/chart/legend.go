@@ -1,6 +1,11 @@
 package chart
 
 import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -15,59 +20,60 @@ type Entry struct {
 	Rimmed      bool // the marker, as an Overlay draws it
 }
 
+// Thumbnail implements plot.Thumbnailer.
+func (e Entry) Thumbnail(c *draw.Canvas) {
+	square := draw.Crop(*c, c.Size().X-c.Size().Y, 0, 0, 0) // next to the label
+	switch {
+	case e.Line:
+		(&plotter.Line{LineStyle: e.Look.line()}).Thumbnail(c)
+		if e.Point {
+			c.DrawGlyph(e.Look.glyph(markerRadius), c.Center())
+		}
+	case e.Rimmed:
+		e.Look.drawRimmed(square, square.Center(), markerRadius)
+	case e.Point:
+		c.DrawGlyph(e.Look.glyph(1.2*markerRadius), square.Center())
+	default:
+		(&plotter.Polygon{Color: e.Look.Colour}).Thumbnail(&square)
+	}
+}
+
 // legendBlock sets the entries in one row if they fit, and otherwise in as many
-// columns as do.
-func legendBlock(t Type, title string, entries []Entry, width vg.Length) block {
+// columns as do. Each column is a gonum legend.
+func legendBlock(t textStyle, title string, entries []Entry, width vg.Length) block {
 	if len(entries) == 0 {
 		return block{}
 	}
-	em := t.em()
-	swatch, gap, pitch := 2.5*em, 1.1*em, 1.3*em
-	left := t.Aligned(text.XLeft, text.YCenter)
+	em, gap := t.em(), 1.1*t.em()
+	t = t.aligned(text.XLeft, text.YBottom)
+	empty := plot.Legend{TextStyle: t.Style, Top: true, Left: true, Padding: 0.3 * em, ThumbnailWidth: 2.1 * em}
+	empty.YPosition = draw.PosBottom
 	title = t.wrap(title, width/3, 1)
 	var indent vg.Length
 	if title != "" {
 		indent = t.Width(title) + 0.7*em
 	}
-	labels := make([]string, len(entries))
-	for i, e := range entries {
-		labels[i] = t.wrap(e.Label, width-indent-swatch, 1)
-	}
 
-	var starts []vg.Length // of the columns, and the end of the last
-	rows := 0
-	for fits := false; !fits; {
-		rows++
-		starts = []vg.Length{indent}
-		for i := 0; i < len(labels); i += rows {
-			starts = append(starts, starts[len(starts)-1]+swatch+t.widest(labels[i:min(i+rows, len(labels))])+gap)
+	var columns []plot.Legend
+	used := vg.Length(math.Inf(1))
+	for rows := 1; used > width && rows <= len(entries); rows++ {
+		columns, used = nil, indent-gap
+		for chunk := range slices.Chunk(entries, rows) {
+			column := empty
+			column.XOffs = used + gap
+			for _, e := range chunk {
+				column.Add(t.wrap(e.Label, width-indent-empty.ThumbnailWidth-t.Width(" "), 1), e)
+			}
+			used = column.XOffs + column.Rectangle(draw.Canvas{}).Size().X
+			columns = append(columns, column)
 		}
-		fits = starts[len(starts)-1]-gap <= width || rows == len(labels)
 	}
-	return block{vg.Length(rows)*pitch + 0.5*em, func(c draw.Canvas) {
-		x0, y0 := c.Center().X-(starts[len(starts)-1]-gap)/2, c.Max.Y-0.5*em-pitch/2
-		left.Coloured(Faint).Draw(c, x0, y0, title)
-		for i, e := range entries {
-			x, y := x0+starts[i/rows], y0-vg.Length(i%rows)*pitch
-			e.drawSwatch(c, x, x+swatch-0.4*em, y, em)
-			left.Draw(c, x+swatch, y, labels[i])
+	above, below := 0.6*em, 0.2*em
+	return block{above + columns[0].Rectangle(draw.Canvas{}).Size().Y + below, func(c draw.Canvas) {
+		c = draw.Crop(c, (width-used)/2, 0, 0, -above)
+		t.coloured(Faint).Draw(c, c.Min.X, c.Max.Y-t.Rectangle(title).Max.Y, title)
+		for _, column := range columns {
+			column.Draw(c)
 		}
 	}}
-}
-
-func (e Entry) drawSwatch(c draw.Canvas, from, to, y, em vg.Length) {
-	switch {
-	case e.Line:
-		c.StrokeLine2(e.Look.line(), from, y, to, y)
-		if e.Point {
-			e.Look.Marker.draw(c, vg.Point{X: (from + to) / 2, Y: y}, markerRadius, e.Look.Colour)
-		}
-	case e.Rimmed:
-		e.Look.drawRimmed(c, vg.Point{X: to - 0.3*em, Y: y}, markerRadius)
-	case e.Point:
-		e.Look.Marker.draw(c, vg.Point{X: to - 0.3*em, Y: y}, 1.2*markerRadius, e.Look.Colour)
-	default:
-		c.SetColor(e.Look.Colour)
-		c.Fill(vg.Rectangle{Min: vg.Point{X: to - 1.2*em, Y: y - 0.35*em}, Max: vg.Point{X: to, Y: y + 0.35*em}}.Path())
-	}
 }

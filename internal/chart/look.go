@@ -83,7 +83,8 @@ func Title(name string) string {
 			return m.title
 		}
 	}
-	if width, height, _ := strings.Cut(name, "x"); width != "" && height != "" && strings.Trim(width+height, "0123456789") == "" {
+	width, height, _ := strings.Cut(name, "x")
+	if width != "" && height != "" && strings.Trim(width+height, "0123456789") == "" {
 		return width + "×" + height
 	}
 	return name
@@ -107,7 +108,9 @@ func Looks(names ...string) []Look {
 			seen[m] = 1
 		}
 		if m >= 0 {
-			others = slices.DeleteFunc(others, func(hex uint32) bool { return len(others) > 2 && alike(RGB(hex), methods[m].look.Colour) })
+			others = slices.DeleteFunc(others, func(hex uint32) bool {
+				return len(others) > 2 && alike(RGB(hex), methods[m].look.Colour)
+			})
 		}
 	}
 	for i, name := range names {
@@ -124,14 +127,18 @@ func Looks(names ...string) []Look {
 		looks[i] = methods[m].look
 		if n > 0 {
 			shade := shades[n%len(shades)]
-			looks[i] = Look{Mix(looks[i].Colour, shade.toward, shade.share), dashPatterns[n%len(dashPatterns)], (looks[i].Marker + Marker(2*n+n/3)) % markerCount}
+			looks[i].Colour = Mix(looks[i].Colour, shade.toward, shade.share)
+			looks[i].Dashes = dashPatterns[n%len(dashPatterns)]
+			looks[i].Marker = (looks[i].Marker + Marker(2*n+n/3)) % markerCount // Visits all six, unlike ones in turn.
 		}
 	}
 	return looks
 }
 
 func alike(a, b color.NRGBA) bool {
-	return math.Hypot(math.Hypot(float64(a.R)-float64(b.R), float64(a.G)-float64(b.G)), float64(a.B)-float64(b.B)) < 75
+	const distinct = 75 // Thin lines whose colours are fewer levels apart are easily confused.
+	red, green, blue := float64(a.R)-float64(b.R), float64(a.G)-float64(b.G), float64(a.B)-float64(b.B)
+	return math.Hypot(math.Hypot(red, green), blue) < distinct
 }
 
 // OrderedLooks returns n looks from dark to light, for the values of a number.
@@ -150,36 +157,42 @@ func (l Look) line() draw.LineStyle {
 	return draw.LineStyle{Color: l.Colour, Width: lineWidth, Dashes: l.Dashes}
 }
 
-// drawRimmed draws the marker so that it shows on any background.
-func (l Look) drawRimmed(c vg.Canvas, at vg.Point, radius vg.Length) {
-	rim := Ink
-	if l.Colour == Ink {
-		rim = Paper
-	}
-	l.Marker.draw(c, at, radius*1.15+0.35, rim)
-	l.Marker.draw(c, at, radius, l.Colour)
+func (l Look) glyph(radius vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: l.Colour, Radius: radius, Shape: l.Marker}
 }
 
-// draw fills the marker, with about the area of a circle of that radius.
-func (m Marker) draw(c vg.Canvas, at vg.Point, radius vg.Length, colour color.NRGBA) {
-	var outline vg.Path
-	if m == Circle {
-		outline.Arc(at, radius, 0, 2*math.Pi)
-	} else {
-		shape := [markerCount]struct {
-			corners             int
-			turn, outer, inward float64
-		}{
-			Square: {4, 0.125, 1.25, 1}, Triangle: {3, 0, 1.4, 1}, Diamond: {4, 0, 1.3, 1},
-			Wedge: {3, 0.5, 1.4, 1}, Star: {10, 0, 1.55, 0.48},
-		}[m]
-		for i := range shape.corners {
-			sin, cos := math.Sincos(2 * math.Pi * (shape.turn + float64(i)/float64(shape.corners)))
-			reach := radius * vg.Length(shape.outer*math.Pow(shape.inward, float64(i%2)))
-			outline.Line(at.Add(vg.Point{X: vg.Length(sin), Y: vg.Length(cos)}.Scale(reach)))
-		}
+// drawRimmed draws the marker so that it shows on any background.
+func (l Look) drawRimmed(c draw.Canvas, at vg.Point, radius vg.Length) {
+	rim := Look{Colour: Ink, Marker: l.Marker}
+	if l.Colour == Ink {
+		rim.Colour = Paper
 	}
-	outline.Close()
-	c.SetColor(colour)
-	c.Fill(outline)
+	c.DrawGlyph(rim.glyph(radius*1.15+0.35), at)
+	c.DrawGlyph(l.glyph(radius), at)
+}
+
+// polygons are the markers with corners, of which gonum fills only two. Each has
+// about the area of a circle of radius 1. Every second corner is drawn inward.
+var polygons = [markerCount]struct {
+	corners             int
+	turn, outer, inward float64
+}{
+	Square: {4, 0.125, 1.25, 1}, Triangle: {3, 0, 1.4, 1}, Diamond: {4, 0, 1.3, 1},
+	Wedge: {3, 0.5, 1.4, 1}, Star: {10, 0, 1.55, 0.48},
+}
+
+// DrawGlyph implements draw.GlyphDrawer.
+func (m Marker) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	if m == Circle {
+		draw.CircleGlyph{}.DrawGlyph(c, style, at)
+		return
+	}
+	shape := polygons[m]
+	corners := make([]vg.Point, shape.corners)
+	for i := range corners {
+		sin, cos := math.Sincos(2 * math.Pi * (shape.turn + float64(i)/float64(shape.corners)))
+		reach := style.Radius * vg.Length(shape.outer*math.Pow(shape.inward, float64(i%2)))
+		corners[i] = at.Add(vg.Point{X: vg.Length(sin), Y: vg.Length(cos)}.Scale(reach))
+	}
+	c.FillPolygon(style.Color, corners)
 }

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Marks are gonum plotters that leave out NaN instead of failing on it.
+// Each mark hands those of its points that the axes can show to gonum's plotters.
 
 func dataRange(x []float64, ys ...[]float64) (xMin, xMax, yMin, yMax float64) {
 	across, up := emptySpan(), emptySpan()
@@ -24,15 +25,12 @@ func dataRange(x []float64, ys ...[]float64) (xMin, xMax, yMin, yMax float64) {
 	return across.lo, across.hi, up.lo, up.hi
 }
 
-// placer returns the function that puts data on the canvas, and says whether
-// it could.
-func placer(c draw.Canvas, p *plot.Plot) func(x, y float64) (vg.Point, bool) {
-	toX, toY := p.Transforms(&c)
-	return func(x, y float64) (vg.Point, bool) {
-		at := vg.Point{X: toX(x), Y: toY(y)}
-		return at, finite(float64(at.X + at.Y))
-	}
-}
+// placeable reports whether a point has a place on the axes, in view or not.
+func placeable(p *plot.Plot, x, y float64) bool { return finite(p.X.Norm(x) + p.Y.Norm(y)) }
+
+// within returns the nearest value that is in view. So, on a log axis, what
+// reaches zero runs to the axis's end.
+func within(axis plot.Axis, value float64) float64 { return min(max(value, axis.Min), axis.Max) }
 
 // Line joins points in order. A NaN leaves a gap.
 type Line struct {
@@ -49,61 +47,75 @@ func (l Line) DataRange() (xMin, xMax, yMin, yMax float64) { return dataRange(l.
 
 // Plot implements plot.Plotter.
 func (l Line) Plot(c draw.Canvas, p *plot.Plot) {
-	place := placer(c, p)
-	style := l.line()
-	style.Width = cmp.Or(l.Width, style.Width)
-	var line, low, high []vg.Point
-	flush := func() {
-		slices.Reverse(high)
-		if len(low) == 1 {
-			errorBar(c, l.Colour, low[0], high[0])
-		} else if len(low) > 1 {
-			c.FillPolygon(Translucent(l.Colour, 0.18), c.ClipPolygonXY(append(low, high...)))
-		}
-		if len(line) == 1 && c.Contains(line[0]) {
-			l.Marker.draw(c, line[0], markerRadius, l.Colour)
-		}
-		c.StrokeLines(style, c.ClipLinesXY(line)...)
-		line, low, high = nil, nil, nil
-	}
-	for i, x := range l.X {
-		at, ok := place(x, l.Y[i])
-		if !ok {
-			flush()
-			continue
-		}
-		line = append(line, at)
-		if l.Low == nil {
-			continue
-		}
-		if lo, hi, ok := placeSpread(c, place, x, l.Low[i], l.High[i]); ok {
-			low, high = append(low, lo), append(high, hi)
+	start := 0
+	for end := range len(l.X) + 1 {
+		if end == len(l.X) || !placeable(p, l.X[end], l.Y[end]) {
+			l.plotUnbroken(c, p, start, end)
+			start = end + 1
 		}
 	}
-	flush()
 	if l.Markers {
 		Points{X: l.X, Y: l.Y, Look: l.Look, Radius: markerRadius}.Plot(c, p)
 	}
 }
 
-// placeSpread places the two ends of an interval. On a log axis, one that
-// reaches zero runs off the bottom.
-func placeSpread(c draw.Canvas, place func(x, y float64) (vg.Point, bool), x, low, high float64) (lo, hi vg.Point, ok bool) {
-	hi, ok = place(x, high)
-	lo, inRange := place(x, low)
-	if !inRange {
-		lo = vg.Point{X: hi.X, Y: c.Min.Y}
+// plotUnbroken draws the points from start up to end, which have no gap.
+func (l Line) plotUnbroken(c draw.Canvas, p *plot.Plot, start, end int) {
+	const bandOpacity = 0.18 // Three bands that overlap can still be told apart.
+	line := plotter.Line{LineStyle: l.line()}
+	line.Width = cmp.Or(l.Width, line.Width)
+	var low, high plotter.XYs
+	for i := start; i < end; i++ {
+		x := l.X[i]
+		line.XYs = append(line.XYs, plotter.XY{X: x, Y: l.Y[i]})
+		if l.Low == nil || math.IsNaN(l.Low[i]) || !placeable(p, x, l.High[i]) {
+			continue
+		}
+		bottom := l.Low[i]
+		if !placeable(p, x, bottom) {
+			bottom = p.Y.Min
+		}
+		low = append(low, plotter.XY{X: x, Y: bottom})
+		high = append(high, plotter.XY{X: x, Y: l.High[i]})
 	}
-	return lo, hi, ok && !math.IsNaN(low)
+	slices.Reverse(high)
+	if len(low) == 1 {
+		errorBar(c, p, l.Colour, low[0].X, interval{low[0].Y, high[0].Y}, false)
+	} else if len(low) > 1 {
+		fill(c, p, Translucent(l.Colour, bandOpacity), slices.Concat(low, high))
+	}
+	if len(line.XYs) == 1 {
+		(&plotter.Scatter{XYs: line.XYs, GlyphStyle: l.glyph(markerRadius)}).Plot(c, p)
+	} else if len(line.XYs) > 1 {
+		line.Plot(c, p)
+	}
 }
 
-func errorBar(c draw.Canvas, colour color.NRGBA, from, to vg.Point) {
-	serif := vg.Point{X: 1.5}
-	if from.Y == to.Y && from.X != to.X {
-		serif = vg.Point{Y: 1.5}
+func fill(c draw.Canvas, p *plot.Plot, colour color.NRGBA, corners plotter.XYs) {
+	(&plotter.Polygon{XYs: []plotter.XYs{corners}, Color: colour}).Plot(c, p)
+}
+
+// errorBar spans values of y at one x or, if it is horizontal, the reverse.
+func errorBar(c draw.Canvas, p *plot.Plot, colour color.NRGBA, at float64, span interval, horizontal bool) {
+	const capWidth = 3
+	axis := p.Y
+	if horizontal {
+		axis = p.X
 	}
-	c.StrokeLines(draw.LineStyle{Color: colour, Width: 0.6}, c.ClipLinesXY(
-		[]vg.Point{from, to}, []vg.Point{from.Sub(serif), from.Add(serif)}, []vg.Point{to.Sub(serif), to.Add(serif)})...)
+	if math.IsNaN(span.lo+span.hi) || !horizontal && at != within(p.X, at) {
+		return
+	}
+	if !finite(axis.Norm(span.lo)) {
+		span.lo = axis.Min
+	}
+	style, reach := draw.LineStyle{Color: colour, Width: 0.6}, plotter.Errors{{High: span.hi - span.lo}}
+	if horizontal {
+		from := plotter.XYs{{X: span.lo, Y: at}}
+		(&plotter.XErrorBars{XYs: from, XErrors: plotter.XErrors(reach), LineStyle: style, CapWidth: capWidth}).Plot(c, p)
+	} else {
+		from := plotter.XYs{{X: at, Y: span.lo}}
+		(&plotter.YErrorBars{XYs: from, YErrors: plotter.YErrors(reach), LineStyle: style, CapWidth: capWidth}).Plot(c, p)
+	}
 }
 
 const markerRadius = 1.8
@@ -128,36 +140,36 @@ func (s Points) DataRange() (xMin, xMax, yMin, yMax float64) {
 
 // Plot implements plot.Plotter.
 func (s Points) Plot(c draw.Canvas, p *plot.Plot) {
-	place := placer(c, p)
-	radius := cmp.Or(s.Radius, min(max(0.14*c.Size().X/vg.Length(math.Sqrt(float64(len(s.X)))), 0.55), markerRadius))
-	t := Type{p.X.Tick.Label}.Aligned(text.XLeft, text.YBottom)
+	// Evenly spread points cover about a tenth of the plot, but stay large enough to print.
+	spread := 0.14 * c.Size().X / vg.Length(math.Sqrt(float64(len(s.X))))
+	s.Radius = cmp.Or(s.Radius, min(max(spread, 0.55), markerRadius))
+	toX, toY := p.Transforms(&c)
+	t := textStyle{p.Y.Label.TextStyle}.aligned(text.XLeft, text.YBottom)
 	var written []vg.Rectangle
 	for i, x := range s.X {
-		at, ok := place(x, s.Y[i])
-		if !ok || !c.Contains(at) {
+		at := vg.Point{X: toX(x), Y: toY(s.Y[i])}
+		if !c.Contains(at) {
 			continue
 		}
-		colour := s.Colour
 		if s.Colours != nil {
-			colour = s.Colours[i]
+			s.Colour = s.Colours[i]
 		}
 		if s.Low != nil {
-			if lo, hi, ok := placeSpread(c, place, x, s.Low[i], s.High[i]); ok {
-				errorBar(c, colour, lo, hi)
-			}
+			errorBar(c, p, s.Colour, x, interval{s.Low[i], s.High[i]}, false)
 		}
-		s.Marker.draw(c, at, radius, colour)
+		c.DrawGlyph(s.glyph(s.Radius), at)
 		if s.Labels != nil && s.Labels[i] != "" {
-			written = s.label(c, t, at, radius, s.Labels[i], written)
+			written = s.label(c, t, at, s.Labels[i], written)
 		}
 	}
 }
 
 // label writes a label at the first corner of a point where it stays in
 // the plot and clear of those already written.
-func (s Points) label(c draw.Canvas, t Type, at vg.Point, radius vg.Length, label string, written []vg.Rectangle) []vg.Rectangle {
+func (s Points) label(c draw.Canvas, t textStyle, at vg.Point, label string, written []vg.Rectangle) []vg.Rectangle {
 	size := vg.Point{X: t.Width(label), Y: t.Height(label)}
-	right, left, up, down := radius, -radius-size.X, radius/2, -radius/2-size.Y
+	right, left := s.Radius, -s.Radius-size.X
+	up, down := s.Radius/2, -s.Radius/2-size.Y
 	corners := []vg.Point{{X: right, Y: up}, {X: left, Y: down}, {X: right, Y: down}, {X: left, Y: up}}
 	if s.Below {
 		corners = corners[1:2]
@@ -165,7 +177,8 @@ func (s Points) label(c draw.Canvas, t Type, at vg.Point, radius vg.Length, labe
 	for _, offset := range corners {
 		box := vg.Rectangle{Max: size}.Add(at.Add(offset))
 		overlaps := func(other vg.Rectangle) bool {
-			return box.Min.X < other.Max.X && other.Min.X < box.Max.X && box.Min.Y < other.Max.Y && other.Min.Y < box.Max.Y
+			return box.Min.X < other.Max.X && other.Min.X < box.Max.X &&
+				box.Min.Y < other.Max.Y && other.Min.Y < box.Max.Y
 		}
 		if c.Contains(box.Min) && c.Contains(box.Max) && !slices.ContainsFunc(written, overlaps) {
 			t.Draw(c, box.Min.X, box.Min.Y, label)
@@ -195,24 +208,22 @@ func (b Bars) DataRange() (xMin, xMax, yMin, yMax float64) {
 	return xMin, xMax, yMin, yMax
 }
 
-// Plot implements plot.Plotter.
+// Plot implements plot.Plotter. It fills polygons, since plotter.BarChart has one
+// colour and cannot stand on a log axis.
 func (b Bars) Plot(c draw.Canvas, p *plot.Plot) {
-	upright := placer(c, p)
-	place, axis := upright, p.Y
+	axis, corner := p.Y, func(at, value float64) plotter.XY { return plotter.XY{X: at, Y: value} }
 	if b.Horizontal {
-		place, axis = func(at, value float64) (vg.Point, bool) { return upright(value, at) }, p.X
+		axis, corner = p.X, func(at, value float64) plotter.XY { return plotter.XY{X: value, Y: at} }
 	}
-	within := func(value float64) float64 { return min(max(value, axis.Min), axis.Max) }
 	for i, at := range b.At {
-		foot, _ := place(at-b.Width/2, within(0))
-		if tip, ok := place(at+b.Width/2, within(b.Values[i])); ok {
-			c.SetColor(b.Colours[i])
-			c.Fill(vg.Rectangle{Min: foot, Max: tip}.Path())
+		left, right := at-b.Width/2, at+b.Width/2
+		foot, tip := within(axis, 0), within(axis, b.Values[i])
+		if !math.IsNaN(tip) {
+			outline := plotter.XYs{corner(left, foot), corner(left, tip), corner(right, tip), corner(right, foot)}
+			fill(c, p, b.Colours[i], outline)
 		}
-		if b.Low != nil && finite(b.Low[i]+b.High[i]) {
-			lo, _ := place(at, within(b.Low[i]))
-			hi, _ := place(at, within(b.High[i]))
-			errorBar(c, Ink, lo, hi)
+		if b.Low != nil {
+			errorBar(c, p, Ink, at, interval{b.Low[i], b.High[i]}, b.Horizontal)
 		}
 	}
 }
@@ -224,41 +235,45 @@ type Cells struct {
 	Scale  Scale
 }
 
+// shares is a plotter.GridXYZ of the cells' places on their ramp.
+type shares Cells
+
+func (s shares) Dims() (columns, rows int) { return len(s.Values[0]), len(s.Values) }
+func (s shares) X(column int) float64      { return float64(column) }
+func (s shares) Y(row int) float64         { return float64(row) }
+func (s shares) Z(column, row int) float64 { return s.Scale.share(s.Values[row][column]) }
+
 // Plot implements plot.Plotter.
 func (m Cells) Plot(c draw.Canvas, p *plot.Plot) {
-	rows, columns := len(m.Values), len(m.Values[0])
-	if rows*columns > 1000 { // An image is far smaller than so many rectangles.
+	const mostRectangles = 1000 // An image is far smaller than more.
+	columns, rows := shares(m).Dims()
+	if rows*columns > mostRectangles {
 		c.DrawImage(c.Rectangle, Paint(columns, rows, func(x, y int) color.NRGBA { return m.Scale.At(m.Values[y][x]) }))
 		return
 	}
-	labels := make([]string, 0, rows*columns)
-	for _, value := range slices.Concat(m.Values...) {
-		labels = append(labels, cellLabel(value))
-	}
-	t := Type{p.X.Tick.Label}.scaled(0.9)
-	cell := vg.Point{X: c.Size().X / vg.Length(columns), Y: c.Size().Y / vg.Length(rows)}
-	roomy := t.widest(labels) < cell.X-1 && t.em() < cell.Y
-	place := placer(c, p)
+	(&plotter.HeatMap{GridXYZ: shares(m), Palette: m.Scale.Ramp, NaN: Nothing, Max: 1}).Plot(c, p)
+	t := textStyle{p.Y.Label.TextStyle}.scaled(0.9)
+	var labels plotter.Labels
 	for y, row := range m.Values {
 		for x, value := range row {
-			centre, _ := place(float64(x), float64(y))
-			half := cell.Scale(0.5).Sub(vg.Point{X: 0.2, Y: 0.2})
-			c.SetColor(m.Scale.At(value))
-			c.Fill(vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}.Path())
-			if roomy {
-				t.Coloured(inkOn(m.Scale.At(value))).Draw(c, centre.X, centre.Y, labels[y*columns+x])
-			}
+			labels.XYs = append(labels.XYs, plotter.XY{X: float64(x), Y: float64(y)})
+			labels.Labels = append(labels.Labels, cellLabel(value))
+			labels.TextStyle = append(labels.TextStyle, t.coloured(inkOn(m.Scale.At(value))).Style)
 		}
+	}
+	if t.widest(labels.Labels)+1 < c.Size().X/vg.Length(columns) && t.em() < c.Size().Y/vg.Length(rows) {
+		labels.Plot(c, p)
 	}
 }
 
 // cellLabel keeps two digits even if the second is 0, so that neighbours match.
 func cellLabel(value float64) string {
 	label := Number(value, 2)
+	oneDigit := len(strings.TrimLeft(label, "−0.")) == 1 && strings.Contains(label, ".")
 	switch {
 	case math.IsNaN(value):
 		return "–"
-	case value != math.Round(value) && !extreme(value) && len(strings.TrimLeft(label, "−0.")) == 1 && strings.Contains(label, "."):
+	case value != math.Round(value) && !extreme(value) && oneDigit:
 		return label + "0"
 	}
 	return label
@@ -270,12 +285,13 @@ type Guide func(x float64) float64
 
 // Plot implements plot.Plotter.
 func (g Guide) Plot(c draw.Canvas, p *plot.Plot) {
-	const steps = 64
+	const steps = 64 // Enough to look smooth. plotter.Function would space them badly on a log axis.
 	line := guideLine()
 	s := p.X.Scale.(spacing)
 	for i := range steps + 1 {
 		x := s.back(s.forward(p.X.Min) + (s.forward(p.X.Max)-s.forward(p.X.Min))*float64(i)/steps)
-		line.X, line.Y = append(line.X, x), append(line.Y, g(x))
+		line.X = append(line.X, x)
+		line.Y = append(line.Y, g(x))
 	}
 	line.Plot(c, p)
 }

@@ -20,10 +20,7 @@ type Picture struct {
 }
 
 // Overlay is the area of a Picture, for drawing on.
-type Overlay struct {
-	draw.Canvas
-	Type Type
-}
+type Overlay struct{ draw.Canvas }
 
 // At returns the point at shares of the picture's width and height from its
 // top left corner.
@@ -31,9 +28,7 @@ func (o Overlay) At(right, down float64) vg.Point { return vg.Point{X: o.X(right
 
 // Dot draws a marker with a rim, which shows on any image.
 func (o Overlay) Dot(at vg.Point, radius vg.Length, look Look) {
-	if o.Contains(at) {
-		look.drawRimmed(o, at, radius)
-	}
+	look.drawRimmed(o.Canvas, at, radius)
 }
 
 // Trace draws a line with a dark rim, which shows on any image.
@@ -64,27 +59,27 @@ func (p Picture) aspect() (float64, bool) {
 	return min(max(float64(size.Y)/float64(size.X), 0.15), 3), true
 }
 
-func (p Picture) labels(t Type, width vg.Length) (title, caption string) {
+func (p Picture) labels(t textStyle, width vg.Length) (title, caption string) {
 	return t.wrap(p.Title, width, 2), t.small().wrap(p.Caption, width, 2)
 }
 
-func (p Picture) margins(t Type, size vg.Point) insets {
+func (p Picture) margins(t textStyle, size vg.Point) insets {
 	title, caption := p.labels(t, size.X)
 	return insets{top: t.room(title, 0.3), bottom: t.small().room(caption, 0.2)}
 }
 
-func (p Picture) draw(c draw.Canvas, t Type) {
+func (p Picture) draw(c draw.Canvas, t textStyle) {
 	c.DrawImage(c.Rectangle, p.Image)
 	if p.Overlay != nil {
-		p.Overlay(Overlay{c, t.small()})
+		p.Overlay(Overlay{c})
 	}
 	frame(c, Nothing)
 	title, caption := p.labels(t, c.Size().X)
-	t.Aligned(text.XCenter, text.YBottom).Draw(c, c.Center().X, c.Max.Y+0.2*t.em(), title)
-	t.small().Aligned(text.XCenter, text.YTop).Draw(c, c.Center().X, c.Min.Y-0.15*t.em(), caption)
+	t.aligned(text.XCenter, text.YBottom).Draw(c, c.Center().X, c.Max.Y+0.2*t.em(), title)
+	t.small().aligned(text.XCenter, text.YTop).Draw(c, c.Center().X, c.Min.Y-0.15*t.em(), caption)
 }
 
 func frame(c draw.Canvas, colour color.NRGBA) {
-	c.SetLineStyle(draw.LineStyle{Color: colour, Width: 0.4})
+	c.SetLineStyle(draw.LineStyle{Color: colour, Width: thinLine.Width})
 	c.Stroke(c.Path())
 }

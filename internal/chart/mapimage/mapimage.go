@@ -10,6 +10,7 @@ import (
 	"example.com/diffeolab/internal/chart"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Detail is the most pixels along either side of an image. A panel has no room
@@ -117,10 +118,11 @@ func UsualReach(m *model.Map) float64 {
 	for k, i := range pixels {
 		certainties[k] = m.Certainty[i]
 	}
-	slices.Sort(certainties)
+	const sureEnough = 0.9 // Where most pixels are surer than this, all such count.
+	least := min(stats.Median(certainties), sureEnough)
 	var reaches []float64
 	for _, i := range pixels {
-		if m.Certainty[i] >= min(certainties[len(pixels)/2], 0.9) {
+		if m.Certainty[i] >= least {
 			reaches = append(reaches, m.Distance(m.Displacement(i)))
 		}
 	}

@@ -1,63 +1,42 @@
-// Package page records a drawing once and writes it as PNG, SVG and PDF.
+// Package page records a drawing once and writes it as PNG, SVG and PDF, with
+// the same bytes every time.
 //
-// A Page is a gonum vg.Canvas. It stands in for gonum's own back ends because
-// their PDF garbles Greek letters and orders its images at random, and their
-// SVG depends on the reader's fonts. Here text is drawn as outlines, so all
-// three files look alike, and the same drawing always gives the same bytes.
+// gonum's vgimg draws the PNG and its vgsvg writes the SVG. The rest is here
+// for a reason:
+//   - The PDF goes straight to fpdf. gonum's vgpdf encodes text as cp1252, which
+//     garbles Greek letters, and orders its images at random.
+//   - Text falls back on a second font, and builds superscripts. gonum's
+//     text.Plain has one font, and prints φ⁻¹ as φ¹.
+//   - Pictures keep their square pixels, which vgimg would blur.
+//   - The SVG draws its letters as shapes. vgsvg's need the reader's fonts.
+//   - The PNG gets a palette. In full colour, 23 of the built-in experiments'
+//     figures took 2.7 times the bytes.
 package page
 
 import (
 	"image"
-	"image/color"
 	"math"
 	"os"
 	"slices"
 
+	"golang.org/x/image/draw"
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/recorder"
 )
 
-// Page is a recorded drawing on a white background. Its origin is at the
-// bottom left.
+// Page is a vg.Canvas with a white background. Its origin is at the bottom left.
 type Page struct {
-	width, height float64 // in points, as is every length below
-	state
-	saved    []state
-	marks    []mark
-	pictures []*picture
-}
-
-type state struct {
-	toPage matrix
-	pen
-}
-
-type pen struct {
-	colour color.NRGBA
-	width  float64
-	dashes []float64
-}
-
-// A mark is one filled path, stroked path, line of text or picture.
-type mark struct {
-	pen
-	path    path
-	stroked bool
-	text    *placedText
-	picture *picture
-}
-
-type placedText struct {
-	line
-	source string
-	toPage matrix // from the line's em units
+	recorder.Canvas
+	width, height vg.Length
 }
 
 // New returns an empty page.
 func New(width, height vg.Length) *Page {
-	p := &Page{width: width.Points(), height: height.Points()}
-	p.toPage = scaling(1, 1)
+	p := &Page{width: width, height: height}
+	p.SetColor(image.White.C)
+	p.Fill(vg.Rectangle{Max: vg.Point{X: width, Y: height}}.Path())
 	vg.Initialize(p)
 	return p
 }
@@ -65,7 +44,7 @@ func New(width, height vg.Length) *Page {
 // Save writes stem.png, stem.svg and stem.pdf.
 func (p *Page) Save(stem string) error {
 	var files errgroup.Group
-	for extension, encode := range map[string]func() ([]byte, error){".png": p.png, ".svg": p.svg, ".pdf": p.pdf} {
+	for extension, encode := range map[string]func() ([]byte, error){".png": p.PNG, ".svg": p.svg, ".pdf": p.pdf} {
 		files.Go(func() error {
 			data, err := encode()
 			if err != nil {
@@ -78,75 +57,59 @@ func (p *Page) Save(stem string) error {
 }
 
 // Size implements vg.CanvasSizer.
-func (p *Page) Size() (width, height vg.Length) { return vg.Length(p.width), vg.Length(p.height) }
+func (p *Page) Size() (width, height vg.Length) { return p.width, p.height }
 
-// SetLineWidth implements vg.Canvas.
-func (p *Page) SetLineWidth(w vg.Length) { p.pen.width = w.Points() }
-
-// SetLineDash implements vg.Canvas. Dashes always start at the path's start.
-func (p *Page) SetLineDash(pattern []vg.Length, _ vg.Length) {
-	p.dashes = nil
-	for _, length := range pattern {
-		p.dashes = append(p.dashes, length.Points())
+// Stroke implements vg.Canvas. It leaves out a path that no format could hold.
+func (p *Page) Stroke(path vg.Path) {
+	if drawable(path) {
+		p.Canvas.Stroke(path)
 	}
 }
 
-// SetColor implements vg.Canvas.
-func (p *Page) SetColor(c color.Color) {
-	if c == nil {
-		c = color.Black
-	}
-	p.colour = color.NRGBAModel.Convert(c).(color.NRGBA)
-}
-
-// Rotate implements vg.Canvas.
-func (p *Page) Rotate(radians float64) {
-	sin, cos := math.Sincos(radians)
-	p.toPage = p.toPage.after(matrix{cos, sin, -sin, cos, 0, 0})
-}
-
-// Translate implements vg.Canvas.
-func (p *Page) Translate(by vg.Point) { p.toPage = p.toPage.after(translation(pointOf(by))) }
-
-// Scale implements vg.Canvas.
-func (p *Page) Scale(x, y float64) { p.toPage = p.toPage.after(scaling(x, y)) }
-
-// Push implements vg.Canvas.
-func (p *Page) Push() { p.saved = append(p.saved, p.state) }
-
-// Pop implements vg.Canvas.
-func (p *Page) Pop() {
-	last := len(p.saved) - 1
-	p.state, p.saved = p.saved[last], p.saved[:last]
-}
-
-// Stroke implements vg.Canvas.
-func (p *Page) Stroke(shape vg.Path) {
-	if p.pen.width > 0 {
-		p.addPath(shape, true)
+// Fill implements vg.Canvas. It leaves out a path that no format could hold.
+func (p *Page) Fill(path vg.Path) {
+	if drawable(path) {
+		p.Canvas.Fill(path)
 	}
 }
 
-// Fill implements vg.Canvas.
-func (p *Page) Fill(shape vg.Path) { p.addPath(shape, false) }
+func drawable(path vg.Path) bool {
+	return len(path) > 0 && !slices.ContainsFunc(path, func(part vg.PathComp) bool {
+		sum := float64(part.Pos.X + part.Pos.Y)
+		return math.IsNaN(sum) || math.IsInf(sum, 0)
+	})
+}
 
-func (p *Page) addPath(shape vg.Path, stroked bool) {
-	outline := pathOf(shape).transformed(p.toPage)
-	if len(outline) > 0 && p.colour.A > 0 && !slices.ContainsFunc(outline, segment.undefined) {
-		p.marks = append(p.marks, mark{pen: p.pen, path: outline, stroked: stroked})
+// DrawImage implements vg.Canvas, for images that are not moved or rotated by
+// a transform.
+func (p *Page) DrawImage(area vg.Rectangle, img image.Image) {
+	const printDPI = 400 // Finer detail would not show on paper.
+	kept := func(pixels int, length vg.Length) int {
+		return max(1, min(pixels, int(math.Ceil(length.Dots(printDPI)))))
 	}
+	size := img.Bounds().Size()
+	opaque := whiteImage(kept(size.X, area.Size().X), kept(size.Y, area.Size().Y))
+	if opaque.Rect.Size() == size {
+		draw.Draw(opaque, opaque.Rect, img, img.Bounds().Min, draw.Over)
+	} else {
+		draw.BiLinear.Scale(opaque, opaque.Rect, img, img.Bounds(), draw.Over, nil)
+	}
+	p.Canvas.DrawImage(area, opaque)
 }
 
-// FillString implements vg.Canvas. Only the face's size and weight count.
-func (p *Page) FillString(face font.Face, at vg.Point, text string) {
-	size := face.Font.Size.Points()
-	toPage := p.toPage.after(translation(pointOf(at))).after(scaling(size, size))
-	p.marks = append(p.marks, mark{pen: p.pen, text: &placedText{typeset(text, face.Font), text, toPage}})
+func whiteImage(width, height int) *image.RGBA {
+	img := image.NewRGBA(image.Rect(0, 0, width, height))
+	draw.Draw(img, img.Rect, image.White, image.Point{}, draw.Src)
+	return img
 }
 
-// DrawImage implements vg.Canvas, for opaque images that are not rotated.
-func (p *Page) DrawImage(rect vg.Rectangle, img image.Image) {
-	pic := newPicture(img, p.toPage.apply(pointOf(rect.Min)), p.toPage.apply(pointOf(rect.Max)))
-	p.pictures = append(p.pictures, pic)
-	p.marks = append(p.marks, mark{picture: pic})
+// replay is the recorder's ReplayOn, which knows only gonum's own fonts.
+func (p *Page) replay(c vg.Canvas) {
+	for _, action := range p.Actions {
+		if text, ok := action.(*recorder.FillString); ok {
+			c.FillString(font.Face{Font: text.Font, Face: parsedFonts()[text.Font.Typeface]}, text.Point, text.String)
+		} else {
+			action.ApplyTo(c)
+		}
+	}
 }

@@ -9,10 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 )
 
@@ -24,6 +25,7 @@ func sample() *Page {
 	p.Fill(vg.Rectangle{Min: vg.Point{Y: 54}, Max: vg.Point{X: 18, Y: 72}}.Path())
 	p.SetColor(color.NRGBA{0, 0, 255, 128})
 	var circle vg.Path
+	circle.Move(vg.Point{X: 54, Y: 63})
 	circle.Arc(vg.Point{X: 45, Y: 63}, 9, 0, 2*math.Pi)
 	p.Fill(circle)
 	for i, top := range []color.RGBA{{0, 200, 0, 255}, {200, 200, 0, 255}} {
@@ -32,9 +34,12 @@ func sample() *Page {
 		img.Set(0, 1, color.Black)
 		p.DrawImage(vg.Rectangle{Max: vg.Point{X: 18, Y: 18}}.Add(vg.Point{X: vg.Length(36 * i), Y: 30}), img)
 	}
-	p.SetColor(color.Black)
-	p.FillString(font.Face{Font: font.Font{Size: 20}}, vg.Point{X: 2, Y: 6}, "φ⁻¹ λ<&")
+	write(p, 20, "φ⁻¹ λ<&")
 	return p
+}
+
+func write(p *Page, size vg.Length, s string) {
+	Text{}.Draw(p, s, text.Style{Color: color.Black, Font: font.Font{Size: size}, Handler: Text{}}, vg.Point{X: 2, Y: 2})
 }
 
 func saved(t *testing.T) string {
@@ -54,10 +59,13 @@ func read(t *testing.T, path string) []byte {
 }
 
 func TestFilesRepeat(t *testing.T) {
-	first, second := saved(t), saved(t)
-	for _, extension := range []string{".png", ".svg", ".pdf"} {
-		if !bytes.Equal(read(t, first+extension), read(t, second+extension)) {
-			t.Errorf("two %s files differ", extension)
+	first := saved(t)
+	for range 20 { // Go's maps often give two images in the same order.
+		again := saved(t)
+		for _, extension := range []string{".png", ".svg", ".pdf"} {
+			if !bytes.Equal(read(t, first+extension), read(t, again+extension)) {
+				t.Fatalf("two %s files differ", extension)
+			}
 		}
 	}
 }
@@ -108,14 +116,32 @@ func TestFormatsAgree(t *testing.T) {
 }
 
 func TestEveryCharacterHasItsOwnShape(t *testing.T) {
-	var seen []path
-	for _, char := range "φλρδ⁻¹1−ₓ∞→жé左右" {
-		outline := glyphOf(glyphKey{char: char}).outline
-		for _, other := range append(seen, nil) {
-			if reflect.DeepEqual(outline, other) {
-				t.Errorf("%c is blank, or looks like another", char)
-			}
+	seen := map[string]rune{}
+	for _, char := range " φλρδ⁻¹1−ₓ∞→∈жé左右😀" {
+		p := New(40, 12)
+		write(p, 8, string(char))
+		file, err := p.PNG()
+		if other, ok := seen[string(file)]; ok || err != nil {
+			t.Errorf("%q looks like %q: %v", char, other, err)
 		}
-		seen = append(seen, outline)
+		seen[string(file)] = char
+	}
+}
+
+func TestPDFTextCanBeSearched(t *testing.T) {
+	if _, err := exec.LookPath("pdftotext"); err != nil {
+		t.Skip(err)
+	}
+	p, stem := New(200, 20), filepath.Join(t.TempDir(), "figure")
+	write(p, 8, `φ⁻¹ xₜ ∈ (жé\) {nb} 😀`)
+	if err := p.Save(stem); err != nil {
+		t.Fatal(err)
+	}
+	found, err := exec.Command("pdftotext", "-raw", stem+".pdf", "-").Output()
+	if got := strings.Join(strings.Fields(string(found)), ""); err != nil || got != `φ−1xt∈(жé\){nb}[U+1F600]` {
+		t.Errorf("the PDF reads %q: %v", got, err)
+	}
+	if embedded := bytes.Count(read(t, stem+".pdf"), []byte("/FontFile2")); embedded != 2 {
+		t.Errorf("%d fonts are embedded, want Liberation and DejaVu", embedded)
 	}
 }

@@ -9,8 +9,7 @@ import (
 	"slices"
 )
 
-// compact returns img in 256 colours, which makes a PNG a third of the size
-// and quicker to write, unless the loss would show.
+// compact returns img in 256 colours, unless the loss would show.
 func compact(img *image.RGBA) image.Image {
 	// The root-mean-square error allowed, in levels of 255, over all that is not
 	// white.
@@ -24,8 +23,10 @@ func compact(img *image.RGBA) image.Image {
 		for _, s := range c.shades {
 			entryOf[s.number] = uint8(len(palette))
 		}
-		palette = append(palette, color.RGBA{uint8(c.mean[0] + 0.5), uint8(c.mean[1] + 0.5), uint8(c.mean[2] + 0.5), 255})
-		squares, pixels = squares+c.squares, pixels+c.pixels
+		level := func(channel int) uint8 { return uint8(c.mean[channel] + 0.5) }
+		palette = append(palette, color.RGBA{level(0), level(1), level(2), 255})
+		squares += c.squares
+		pixels += c.pixels
 	}
 	if math.Sqrt(squares/(3*pixels)) > tolerance {
 		return img

@@ -2,143 +2,143 @@ package page
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
+	"cmp"
 	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"math"
 	"slices"
+	"strconv"
+	"time"
 
-	"github.com/klauspost/compress/zlib"
+	"codeberg.org/go-pdf/fpdf"
+	"golang.org/x/image/draw"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/recorder"
 )
 
-// pdf writes a one-page PDF 1.4 file without dates or fonts. Each glyph is a
-// form that the page draws wherever it occurs.
+// pdf returns a PDF file whose text is real text, in embedded fonts.
 func (p *Page) pdf() ([]byte, error) {
-	var (
-		file      pdfFile
-		used      glyphSet
-		opacities []uint8
-		xObjects  []byte
-	)
-	content := []byte("1 j\n")
-	for i, m := range p.marks {
-		content = append(content, "q "...)
-		if m.picture == nil {
-			rgb := numbers(fine, float64(m.colour.R)/255, float64(m.colour.G)/255, float64(m.colour.B)/255)
-			content = fmt.Appendf(content, "%s rg %[1]s RG ", rgb)
-			if m.colour.A < 255 {
-				content = fmt.Appendf(content, "/A%d gs ", m.colour.A)
-				opacities = append(opacities, m.colour.A)
-			}
+	size := fpdf.SizeType{Wd: p.width.Points(), Ht: p.height.Points()}
+	doc := pdfDocument{fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: size}), p.height, map[int]bool{}}
+	// Fixed dates and a sorted catalogue keep the bytes the same.
+	doc.SetCreationDate(time.Unix(0, 0).UTC())
+	doc.SetModificationDate(time.Unix(0, 0).UTC())
+	doc.SetCatalogSort(true)
+	doc.AddPage()
+	doc.SetLineCapStyle("butt")
+	doc.SetLineJoinStyle("round")
+	for _, action := range p.Actions {
+		doc.apply(action)
+	}
+	var file bytes.Buffer
+	err := doc.Output(&file)
+	return file.Bytes(), err
+}
+
+type pdfDocument struct {
+	*fpdf.Fpdf
+	height      vg.Length
+	imageWidths map[int]bool
+}
+
+// place returns a point as fpdf takes it, with y running down.
+func (d pdfDocument) place(at vg.Point) (x, y float64) {
+	return at.X.Points(), (d.height - at.Y).Points()
+}
+
+func (d pdfDocument) apply(action recorder.Action) {
+	switch a := action.(type) {
+	case *recorder.SetColor:
+		c := color.NRGBAModel.Convert(cmp.Or[color.Color](a.Color, color.Black)).(color.NRGBA)
+		d.SetDrawColor(int(c.R), int(c.G), int(c.B))
+		d.SetFillColor(int(c.R), int(c.G), int(c.B))
+		d.SetTextColor(int(c.R), int(c.G), int(c.B))
+		d.SetAlpha(float64(c.A)/255, "Normal")
+	case *recorder.SetLineWidth:
+		d.SetLineWidth(a.Width.Points())
+	case *recorder.SetLineDash:
+		var dashes []float64
+		for _, dash := range a.Dashes {
+			dashes = append(dashes, dash.Points())
 		}
-		switch {
-		case m.picture != nil:
-			pic := m.picture
-			object, err := file.addPicture(pic)
-			if err != nil {
-				return nil, err
-			}
-			xObjects = fmt.Appendf(xObjects, "/I%d %d 0 R", i, object)
-			content = fmt.Appendf(content, "%s cm /I%d Do ", numbers(coarse, pic.max.x-pic.min.x, 0, 0, pic.max.y-pic.min.y, pic.min.x, pic.min.y), i)
-		case m.text != nil:
-			content = fmt.Appendf(content, "%s cm ", numbers(fine, m.text.toPage[:]...))
-			for _, g := range m.text.glyphs {
-				if len(g.outline) > 0 {
-					content = fmt.Appendf(content, "/G%d Do ", used.number(g))
-				}
-				content = fmt.Appendf(content, "1 0 0 1 %s 0 cm ", numbers(fine, g.advance))
-			}
-		case m.stroked:
-			content = fmt.Appendf(content, "%s w [%s] 0 d %sS ", numbers(coarse, m.width), appendNumbers(nil, coarse, m.dashes...), pdfPath(m.path, coarse))
+		d.SetDashPattern(dashes, a.Offsets.Points())
+	case *recorder.Push:
+		d.TransformBegin()
+	case *recorder.Pop:
+		d.TransformEnd()
+	case *recorder.Translate:
+		d.TransformTranslate(a.Point.X.Points(), -a.Point.Y.Points())
+	case *recorder.Rotate:
+		d.TransformRotate(degrees(a.Angle), 0, d.height.Points())
+	case *recorder.Stroke:
+		if d.GetLineWidth() > 0 { // PDF would draw a hairline.
+			d.path(a.Path, "D")
+		}
+	case *recorder.Fill:
+		d.path(a.Path, "f")
+	case *recorder.FillString:
+		d.text(a)
+	case *recorder.DrawImage:
+		d.image(a.Rectangle, a.Image)
+	default:
+		d.SetError(fmt.Errorf("a PDF figure cannot hold %s", action.Call()))
+	}
+}
+
+func degrees(radians float64) float64 { return radians * 180 / math.Pi }
+
+func (d pdfDocument) path(path vg.Path, style string) {
+	for _, part := range path {
+		x, y := d.place(part.Pos)
+		switch part.Type {
+		case vg.MoveComp:
+			d.MoveTo(x, y)
+		case vg.LineComp:
+			d.LineTo(x, y)
+		case vg.ArcComp:
+			radius := part.Radius.Points()
+			d.ArcTo(x, y, radius, radius, 0, degrees(part.Start), degrees(part.Start+part.Angle))
+		case vg.CloseComp:
+			d.ClosePath()
 		default:
-			content = fmt.Appendf(content, "%sf ", pdfPath(m.path, coarse))
+			d.SetErrorf("a PDF figure cannot hold Bézier curves")
 		}
-		content = append(content, "Q\n"...)
 	}
-	for i, g := range used.list {
-		form := file.addStream("/Type/XObject/Subtype/Form/BBox[-2 -2 9 2]/Resources<<>>", append(pdfPath(g.outline, fine), 'f'))
-		xObjects = fmt.Appendf(xObjects, "/G%d %d 0 R", i, form)
-	}
-	var states []byte
-	slices.Sort(opacities)
-	for _, a := range slices.Compact(opacities) {
-		states = fmt.Appendf(states, "/A%d<</ca %.2f/CA %.2[2]f>>", a, float64(a)/255)
-	}
-
-	var packed bytes.Buffer
-	packer := zlib.NewWriter(&packed)
-	_, err := packer.Write(content)
-	if err := errors.Join(err, packer.Close()); err != nil {
-		return nil, err
-	}
-	contents := file.addStream("/Filter/FlateDecode", packed.Bytes())
-	// The page and its parent refer to each other; they are the next two objects.
-	page := file.add("<</Type/Page/Parent %d 0 R/MediaBox[0 0 %.2f %.2f]/Contents %d 0 R/Resources<</XObject<<%s>>/ExtGState<<%s>>>>>>",
-		contents+2, p.width, p.height, contents, xObjects, states)
-	pages := file.add("<</Type/Pages/Kids[%d 0 R]/Count 1>>", page)
-	return file.finish(file.add("<</Type/Catalog/Pages %d 0 R>>", pages)), nil
+	d.DrawPath(style)
 }
 
-func pdfPath(p path, places int) []byte {
-	var b []byte
-	for _, s := range p {
-		for _, at := range s.points() {
-			b = appendNumbers(b, places, at.x, at.y)
-		}
-		operator := byte(s.verb) - 'A' + 'a'
-		if s.verb == closeUp {
-			operator = 'h'
-		}
-		b = append(b, operator, ' ')
+func (d pdfDocument) text(text *recorder.FillString) {
+	name := string(text.Font.Typeface)
+	if d.GetFontDesc(name, "").Ascent == 0 {
+		// fpdf writes to the bytes that it is given.
+		d.AddUTF8FontFromBytes(name, "", slices.Clone(fontFiles[text.Font.Typeface]))
 	}
-	return b
+	d.SetFont(name, "", text.Size.Points())
+	x, y := d.place(text.Point)
+	d.Text(x, y, text.String)
 }
 
-// pdfFile is a list of numbered objects.
-type pdfFile struct {
-	data    []byte
-	offsets []int
-}
-
-// add appends an object and returns its number.
-func (f *pdfFile) add(format string, args ...any) int {
-	if f.data == nil {
-		f.data = []byte("%PDF-1.4\n%\xe2\xe3\xcf\xd3\n")
+// image pads each picture to a width of its own, and clips the padding off,
+// because fpdf stores images of equal width in a random order.
+func (d pdfDocument) image(area vg.Rectangle, img image.Image) {
+	width := img.Bounds().Dx()
+	for d.imageWidths[width] {
+		width++
 	}
-	f.offsets = append(f.offsets, len(f.data))
-	f.data = fmt.Appendf(f.data, "%d 0 obj\n", len(f.offsets))
-	f.data = append(fmt.Appendf(f.data, format, args...), "\nendobj\n"...)
-	return len(f.offsets)
-}
+	d.imageWidths[width] = true
+	padded := whiteImage(width, img.Bounds().Dy())
+	draw.Draw(padded, img.Bounds(), img, image.Point{}, draw.Src)
+	var file bytes.Buffer
+	d.SetError((&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, padded))
 
-func (f *pdfFile) addStream(entries string, data []byte) int {
-	return f.add("<<%s/Length %d>>\nstream\n%s\nendstream", entries, len(data), data)
-}
-
-// addPicture reuses the compressed rows of the picture's PNG, which PDF reads
-// as they are.
-func (f *pdfFile) addPicture(pic *picture) (int, error) {
-	png, err := pic.encoded()
-	if err != nil {
-		return 0, err
-	}
-	var rows []byte
-	for chunk := png[pngSignature:]; len(chunk) > 0; {
-		length := binary.BigEndian.Uint32(chunk)
-		if string(chunk[4:8]) == "IDAT" {
-			rows = append(rows, chunk[8:8+length]...)
-		}
-		chunk = chunk[pngChunkFrame+length:]
-	}
-	size := pic.pixels.Rect.Size()
-	return f.addStream(fmt.Sprintf("/Type/XObject/Subtype/Image/Width %d/Height %d/ColorSpace/DeviceRGB/BitsPerComponent 8"+
-		"/Filter/FlateDecode/DecodeParms<</Predictor 15/Colors 3/Columns %[1]d>>", size.X, size.Y), rows), nil
-}
-
-func (f *pdfFile) finish(catalog int) []byte {
-	start := len(f.data)
-	f.data = fmt.Appendf(f.data, "xref\n0 %d\n0000000000 65535 f \n", len(f.offsets)+1)
-	for _, offset := range f.offsets {
-		f.data = fmt.Appendf(f.data, "%010d 00000 n \n", offset)
-	}
-	return fmt.Appendf(f.data, "trailer\n<</Size %d/Root %d 0 R>>\nstartxref\n%d\n%%%%EOF\n", len(f.offsets)+1, catalog, start)
+	name, options := strconv.Itoa(width), fpdf.ImageOptions{ImageType: "png", AllowNegativePosition: true}
+	d.RegisterImageOptionsReader(name, options, &file)
+	left, top := d.place(vg.Point{X: area.Min.X, Y: area.Max.Y})
+	across, down := area.Size().X.Points(), area.Size().Y.Points()
+	d.ClipRect(left, top, across, down, false)
+	d.SetAlpha(1, "Normal")
+	d.ImageOptions(name, left, top, across*float64(width)/float64(img.Bounds().Dx()), down, false, options, 0, "")
+	d.ClipEnd()
 }

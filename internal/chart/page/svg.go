@@ -2,78 +2,67 @@ package page
 
 import (
 	"bytes"
-	"encoding/base64"
-	"encoding/xml"
-	"fmt"
-	"image/color"
+	"strings"
+
+	xfont "golang.org/x/image/font"
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// glyphUnits is the size of an em in the outlines of an SVG or PDF file.
-const glyphUnits = 1000
+// None of these matches users' text, in which vgsvg escapes quotes and brackets.
+var svgRepairs = strings.NewReplacer(
+	"<svg ", `<svg stroke-linejoin="round" `,
+	"<image ", `<image preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" `,
+	`"data:image/jpg;`, `"data:image/png;`, // vgsvg mislabels its PNGs.
+	"<text ", `<text fill-opacity="0" `, // The text lies unseen over its outlines.
+)
 
 func (p *Page) svg() ([]byte, error) {
-	down := matrix{1, 0, 0, -1, 0, p.height}
-	var body []byte
-	var used glyphSet
-	for _, m := range p.marks {
-		switch {
-		case m.picture != nil:
-			pic := m.picture
-			data, err := pic.encoded()
-			if err != nil {
-				return nil, err
-			}
-			body = fmt.Appendf(body, `<image x="%.2f" y="%.2f" width="%.2f" height="%.2f" preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" xlink:href="data:image/png;base64,%s"/>`,
-				pic.min.x, p.height-pic.max.y, pic.max.x-pic.min.x, pic.max.y-pic.min.y, base64.StdEncoding.EncodeToString(data))
-		case m.text != nil:
-			var label bytes.Buffer
-			if err := xml.EscapeText(&label, []byte(m.text.source)); err != nil {
-				return nil, err
-			}
-			place := down.after(m.text.toPage).after(scaling(1.0/glyphUnits, 1.0/glyphUnits))
-			body = fmt.Appendf(body, `<g aria-label="%s" %s transform="matrix(%s %s)">`,
-				&label, svgPaint("fill", m.colour), numbers(fine+2, place[:4]...), numbers(coarse, place[4:]...))
-			for i, g := range m.text.glyphs {
-				if len(g.outline) > 0 {
-					body = fmt.Appendf(body, `<use xlink:href="#g%d" x="%.0f"/>`, used.number(g), m.text.offsets[i]*glyphUnits)
-				}
-			}
-			body = append(body, "</g>"...)
-		case m.stroked:
-			body = fmt.Appendf(body, `<path fill="none" %s stroke-width="%s"`, svgPaint("stroke", m.colour), numbers(coarse, m.width))
-			if len(m.dashes) > 0 {
-				body = fmt.Appendf(body, ` stroke-dasharray="%s"`, numbers(coarse, m.dashes...))
-			}
-			body = fmt.Appendf(body, ` d="%s"/>`, svgPath(m.path.transformed(down), coarse))
-		default:
-			body = fmt.Appendf(body, `<path %s d="%s"/>`, svgPaint("fill", m.colour), svgPath(m.path.transformed(down), coarse))
-		}
-		body = append(body, '\n')
-	}
-
-	file := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="%.2fpt" height="%.2fpt" viewBox="0 0 %.2[1]f %.2[2]f" stroke-linejoin="round">`+"\n<defs>\n", p.width, p.height)
-	for i, g := range used.list {
-		file = fmt.Appendf(file, `<path id="g%d" d="%s"/>`+"\n", i, svgPath(g.outline.transformed(scaling(glyphUnits, glyphUnits)), 0))
-	}
-	return fmt.Appendf(file, "</defs>\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n%s</svg>\n", body), nil
+	c := vgsvg.New(p.width, p.height)
+	p.replay(outlineCanvas{c})
+	var file bytes.Buffer
+	_, err := c.WriteTo(&file)
+	return []byte(svgRepairs.Replace(file.String())), err
 }
 
-func svgPaint(property string, c color.NRGBA) string {
-	paint := fmt.Sprintf(`%s="#%02x%02x%02x"`, property, c.R, c.G, c.B)
-	if c.A < 255 {
-		paint += fmt.Sprintf(` %s-opacity="%.2f"`, property, float64(c.A)/255)
-	}
-	return paint
+// outlineCanvas also draws text as shapes, since in a reader's own fonts it
+// would overrun its place.
+type outlineCanvas struct{ *vgsvg.Canvas }
+
+func (c outlineCanvas) FillString(face font.Face, at vg.Point, text string) {
+	c.Canvas.FillString(face, at, text)
+	c.Push()
+	defer c.Pop()
+	c.Translate(at)
+	scale := face.Font.Size.Points() / float64(face.Face.UnitsPerEm())
+	c.Scale(scale, -scale)
+	c.Fill(outline(face.Face, text))
 }
 
-func svgPath(p path, places int) []byte {
-	var b []byte
-	for _, s := range p {
-		b = append(b, byte(s.verb))
-		for _, at := range s.points() {
-			b = appendNumbers(b, places, at.x, at.y)
+// outline returns the shapes of text in the font's units, with y running down.
+// runOf has checked that the font has each character, so no lookup fails.
+func outline(f *sfnt.Font, text string) (path vg.Path) {
+	em := fixed.Int26_6(f.UnitsPerEm())
+	var x fixed.Int26_6
+	point := func(p fixed.Point26_6) vg.Point { return vg.Point{X: vg.Length(x + p.X), Y: vg.Length(p.Y)} }
+	for _, char := range text {
+		index, _ := f.GlyphIndex(nil, char)
+		segments, _ := f.LoadGlyph(nil, index, em, nil)
+		for _, s := range segments {
+			switch s.Op {
+			case sfnt.SegmentOpMoveTo:
+				path.Move(point(s.Args[0]))
+			case sfnt.SegmentOpLineTo:
+				path.Line(point(s.Args[0]))
+			default: // TrueType's only curve
+				path.QuadTo(point(s.Args[0]), point(s.Args[1]))
+			}
 		}
-		b = bytes.TrimSuffix(b, []byte(" "))
+		advance, _ := f.GlyphAdvance(nil, index, em, xfont.HintingNone)
+		x += advance
 	}
-	return b
+	return path
 }

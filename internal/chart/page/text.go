@@ -12,20 +12,17 @@ import (
 // literal: nothing in it is markup.
 type Text struct{}
 
-// The height of a line above and below its baseline, and of the gap to the
+// The height of a line, of its baseline above its foot, and of the gap to the
 // next line, in ems. Digits are centred in the line.
-const (
-	ascent  = 0.88
-	descent = 0.2
-	leading = 0.1
-)
+const lineHeight, baseline, leading = 1.08, 0.2, 0.1
 
 // Cache implements text.Handler.
 func (Text) Cache() *font.Cache { return font.DefaultCache }
 
-// Extents implements text.Handler.
+// Extents implements text.Handler. It reports no descent, since gonum's axes
+// would raise their labels by that much.
 func (Text) Extents(f font.Font) font.Extents {
-	return font.Extents{Ascent: ascent * f.Size, Descent: descent * f.Size, Height: (ascent + descent + leading) * f.Size}
+	return font.Extents{Ascent: lineHeight * f.Size, Height: (lineHeight + leading) * f.Size}
 }
 
 // Lines implements text.Handler.
@@ -33,21 +30,29 @@ func (Text) Lines(s string) []string { return strings.Split(strings.TrimRight(s,
 
 // Box implements text.Handler.
 func (Text) Box(s string, f font.Font) (width, height, depth vg.Length) {
-	return vg.Length(typeset(s, f).width) * f.Size, ascent * f.Size, descent * f.Size
+	_, width = runsOf(s, f)
+	return width, lineHeight * f.Size, 0
 }
 
 // Draw implements text.Handler.
 func (t Text) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
-	c.Push()
-	defer c.Pop()
 	c.SetColor(style.Color)
-	c.Translate(at)
-	c.Rotate(style.Rotation)
-	extents := t.Extents(style.Font)
-	baseline := style.Height(s)*vg.Length(1+style.YAlign) - extents.Ascent
+	if style.Rotation != 0 {
+		c.Push()
+		defer c.Pop()
+		c.Translate(at)
+		c.Rotate(style.Rotation)
+		at = vg.Point{}
+	}
+	top := at.Y + style.Height(s)*vg.Length(1+style.YAlign)
+	y := top - (lineHeight-baseline)*style.Font.Size
 	for _, line := range t.Lines(s) {
-		width, _, _ := t.Box(line, style.Font)
-		c.FillString(font.Face{Font: style.Font}, vg.Point{X: width * vg.Length(style.XAlign), Y: baseline}, line)
-		baseline -= extents.Height
+		runs, width := runsOf(line, style.Font)
+		x := at.X + width*vg.Length(style.XAlign)
+		for _, r := range runs {
+			c.FillString(font.Face{Font: r.font}, vg.Point{X: x, Y: y + r.rise}, r.text)
+			x += r.width
+		}
+		y -= t.Extents(style.Font).Height
 	}
 }

@@ -39,13 +39,15 @@ func ReadModels(sources []Source) (models []*model.Model, commands [][]string, e
 	for _, source := range sources {
 		path := source.Path(artifact.ModelFile)
 		m := new(model.Model)
-		if m.Header, err = model.ReadHeader(path); err == nil && m.HasMapPerCommand() {
+		m.Header, err = model.ReadHeader(path)
+		if err == nil && m.HasMapPerCommand() {
 			m, err = model.Read(path)
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		models, commands = append(models, m), append(commands, m.Commands())
+		models = append(models, m)
+		commands = append(commands, m.Commands())
 	}
 	return models, commands, nil
 }

@@ -79,5 +79,6 @@ func (l Layout) Figure(s Sheet, listed bool) chart.Figure {
 
 // Width returns the default width of that many images side by side, in millimetres.
 func Width(images int) float64 {
-	return min(max(42*float64(images)+6, chart.OneColumn), chart.TwoColumns)
+	const perImage, forLabels = 42, 6 // Four images and their row labels fill two columns.
+	return min(max(perImage*float64(images)+forLabels, chart.OneColumn), chart.TwoColumns)
 }

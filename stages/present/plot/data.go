@@ -70,7 +70,8 @@ func (d *data) evaluate(t *table.Table) (err error) {
 	y, series := d.Y[0], d.Series
 	if len(d.Y) > 1 {
 		y = formula.Parse("value")
-		if t, err = query.Lengthen(t, d.Y, quantity, y.Name); err != nil {
+		t, err = query.Lengthen(t, d.Y, quantity, y.Name)
+		if err != nil {
 			return gather.Blame("y", err)
 		}
 		if !names(slices.Concat(series, d.Facet, d.FacetRow, []formula.Formula{d.X}), quantity) {
@@ -85,7 +86,8 @@ func (d *data) evaluate(t *table.Table) (err error) {
 	}
 	one := func(key string, f formula.Formula, numeric bool) (c table.Column) {
 		if columns := several(key, f); len(columns) > 0 {
-			if c = columns[0]; numeric {
+			c = columns[0]
+			if numeric {
 				err = gather.Blame(key, query.Numeric(c))
 			}
 		}
@@ -130,7 +132,8 @@ func (d *data) columns() []*table.Column {
 			all = append(all, &keys[i])
 		}
 	}
-	return slices.DeleteFunc(append(all, &d.x, &d.y, &d.low, &d.high, &d.colour, &d.label), func(c *table.Column) bool { return c.Values == nil })
+	all = append(all, &d.x, &d.y, &d.low, &d.high, &d.colour, &d.label)
+	return slices.DeleteFunc(all, func(c *table.Column) bool { return c.Values == nil })
 }
 
 func (d *data) take(rows []int) {
@@ -156,9 +159,13 @@ func (d *data) average() {
 		mean := stat.Mean(repeats, nil)
 		low, high := d.spread(mean, repeats)
 		if d.Low.IsSet() {
-			low, high = stat.Mean(query.Replicates(d.low, rows, d.over...), nil), stat.Mean(query.Replicates(d.high, rows, d.over...), nil)
+			low = stat.Mean(query.Replicates(d.low, rows, d.over...), nil)
+			high = stat.Mean(query.Replicates(d.high, rows, d.over...), nil)
 		}
-		firsts, means, lows, highs = append(firsts, rows[0]), append(means, mean), append(lows, low), append(highs, high)
+		firsts = append(firsts, rows[0])
+		means = append(means, mean)
+		lows = append(lows, low)
+		highs = append(highs, high)
 		if n := len(repeats); n > 0 {
 			if slices.Min(repeats) == slices.Max(repeats) && len(d.over) == 0 {
 				n = 1 // Copies of a baseline.
@@ -198,8 +205,9 @@ func (d *data) spread(mean float64, repeats []float64) (low, high float64) {
 func (d *data) blankWhatLogsCannotShow() {
 	blanked := 0
 	for scale, c := range map[string]*table.Column{"x": &d.x, "y": &d.y, "colour": &d.colour} {
+		numeric := d.Kind != heatmap || scale == "colour"
 		for row, v := range c.Values {
-			if d.isLog(scale) && v.Float() <= 0 && (d.Kind != heatmap || scale == "colour") && (scale != "y" || !d.isPlain(row)) {
+			if d.isLog(scale) && v.Float() <= 0 && numeric && (scale != "y" || !d.isPlain(row)) {
 				c.Values[row] = table.Value{}
 				blanked++
 			}

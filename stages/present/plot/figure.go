@@ -21,6 +21,9 @@ const (
 	mostCells  = 4_000_000
 )
 
+// More than these would crowd a panel one column wide.
+const mostMarkers, mostSweptTicks = 20, 9
+
 // drawing is what all of a plot's panels share.
 type drawing struct {
 	*data
@@ -35,8 +38,10 @@ type drawing struct {
 
 func (d *data) figure() (chart.Figure, error) {
 	g := &drawing{data: d, legend: d.levelsOf(len(d.series) > 1, d.series...)}
-	g.xAxis, g.xs = d.axis(d.x, d.Kind == bar || d.Kind == heatmap, chart.Axis{Label: d.XLabel, Log: d.isLog("x"), Min: d.XMin, Max: d.XMax})
-	g.yAxis, g.ys = d.axis(d.y, d.Kind == heatmap, chart.Axis{Label: d.YLabel, Log: d.isLog("y"), Min: d.YMin, Max: d.YMax})
+	x := chart.Axis{Label: d.XLabel, Log: d.isLog("x"), Min: d.XMin, Max: d.XMax}
+	y := chart.Axis{Label: d.YLabel, Log: d.isLog("y"), Min: d.YMin, Max: d.YMax}
+	g.xAxis, g.xs = d.axis(d.x, d.Kind == bar || d.Kind == heatmap, x)
+	g.yAxis, g.ys = d.axis(d.y, d.Kind == heatmap, y)
 	if len(d.Y) > 1 {
 		g.yAxis.Label = d.YLabel
 	}
@@ -50,7 +55,7 @@ func (d *data) figure() (chart.Figure, error) {
 		return chart.Figure{}, pipeline.Invalid("x", "and y have too many values for a heat map: round them, or draw a scatter")
 	}
 	g.looks, g.slopes = g.legend.looks(), make([][]string, len(g.legend.labels))
-	g.markers = d.Kind != line || len(query.Partition(d.rows(), d.x)) <= 20
+	g.markers = d.Kind != line || len(query.Partition(d.rows(), d.x)) <= mostMarkers
 	f := chart.Figure{Note: d.note()}
 	if len(d.series) == 1 && d.series[0].Kind() != table.KindText {
 		f.LegendTitle = d.Name(d.series[0].Name)
@@ -77,7 +82,8 @@ func (d *data) axis(c table.Column, categorical bool, a chart.Axis) (chart.Axis,
 	values := c.Floats()
 	a.Whole = allWhole(values)
 	// The few values of a swept setting are better ticks than round numbers.
-	if distinct := slices.Compact(slices.Sorted(slices.Values(values))); d.Kind == line && c.Name == d.x.Name && len(distinct) <= 9 {
+	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
+	if d.Kind == line && c.Name == d.x.Name && len(distinct) <= mostSweptTicks {
 		a.Ticks = distinct
 	}
 	return a, values
@@ -116,7 +122,9 @@ func (g *drawing) panels(columns, rows levels) (grid [][]chart.Panel, rowLabels 
 			if g.Horizontal {
 				x, y = y, x
 			}
-			panels, xAxes, yAxes[shown] = append(panels, a), append(xAxes, x), append(yAxes[shown], y)
+			panels = append(panels, a)
+			xAxes = append(xAxes, x)
+			yAxes[shown] = append(yAxes[shown], y)
 		}
 	}
 	if !slices.Contains(g.Free, "x") {
@@ -140,9 +148,10 @@ func (g *drawing) aspect(across int) float64 {
 		return 1
 	case g.Horizontal:
 		bars := len(g.xAxis.Categories) * len(g.legend.labels)
-		return min(max(0.045*float64(bars*max(1, across-1)), 0.4), 3)
+		const perBar = 0.045 // of a wide panel's width: about a line of text
+		return min(max(perBar*float64(bars*max(1, across-1)), 0.4), 3)
 	case across > 2:
-		return 0.85
+		return 0.85 // Narrow panels need the height for their labels.
 	}
 	return 0
 }
@@ -185,7 +194,9 @@ func (g *drawing) entries() []chart.Entry {
 		if g.Colour.IsSet() {
 			look.Colour = chart.Faint
 		}
-		entries = append(entries, chart.Entry{Label: cmp.Or(label, "unset"), Look: look, Line: g.Kind == line, Point: g.Kind != bar && g.markers})
+		entries = append(entries, chart.Entry{
+			Label: cmp.Or(label, "unset"), Look: look, Line: g.Kind == line, Point: g.Kind != bar && g.markers,
+		})
 	}
 	if g.Kind == pareto {
 		entries = append(entries, chart.Entry{Label: "Pareto front", Look: frontLook, Line: true})

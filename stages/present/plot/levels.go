@@ -52,7 +52,8 @@ func (d *data) levelsOf(explain bool, keys ...table.Column) levels {
 			}
 			printed = append(printed, text)
 		}
-		l.raw, l.labels = append(l.raw, strings.Join(raw, ", ")), append(l.labels, strings.Join(printed, ", "))
+		l.raw = append(l.raw, strings.Join(raw, ", "))
+		l.labels = append(l.labels, strings.Join(printed, ", "))
 		for _, row := range rows {
 			l.of[row] = level
 		}

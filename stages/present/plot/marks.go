@@ -79,7 +79,8 @@ func (g *drawing) addSeries(a *chart.Axes, i int, rows []int) {
 }
 
 func (g *drawing) points(rows []int, look chart.Look) chart.Points {
-	points := chart.Points{X: pick(g.xs, rows), Y: pick(g.ys, rows), Low: numbers(g.low, rows), High: numbers(g.high, rows), Look: look}
+	points := chart.Points{X: pick(g.xs, rows), Y: pick(g.ys, rows), Look: look}
+	points.Low, points.High = numbers(g.low, rows), numbers(g.high, rows)
 	if g.Colour.IsSet() {
 		points.Colours = g.scale.Colours(numbers(g.colour, rows))
 	}
@@ -119,9 +120,11 @@ func (g *drawing) addFit(a *chart.Axes, i int, rows []int) {
 	}
 	g.slopes[i] = append(g.slopes[i], label)
 	ends := []float64{slices.Min(pick(g.xs, rows)), slices.Max(pick(g.xs, rows))}
-	fitted := chart.Line{X: ends, Y: scaled("x", slices.Clone(ends)), Look: chart.Look{Colour: chart.Translucent(g.looks[i].Colour, 0.7)}, Width: 0.5}
+	pale := chart.Look{Colour: chart.Translucent(g.looks[i].Colour, 0.7)} // so that the data stand out
+	fitted := chart.Line{X: ends, Y: scaled("x", slices.Clone(ends)), Look: pale, Width: 0.5}
 	for j, x := range fitted.Y {
-		if fitted.Y[j] = intercept + slope*x; g.isLog("y") {
+		fitted.Y[j] = intercept + slope*x
+		if g.isLog("y") {
 			fitted.Y[j] = math.Exp(fitted.Y[j])
 		}
 	}
@@ -146,7 +149,7 @@ func (g *drawing) addFront(a *chart.Axes, rows []int) {
 	// The points are drawn already: these carry only their labels.
 	a.Add(stairs, chart.Points{X: pick(g.xs, front), Y: pick(g.ys, front), Labels: g.labels(front), Below: true})
 	if g.Label.IsSet() {
-		a.X.LowMargin, a.Y.LowMargin = 0.16, 0.04
+		a.X.LowMargin, a.Y.LowMargin = 0.16, 0.04 // room for a short label
 	}
 }
 
@@ -157,9 +160,10 @@ func (g *drawing) addBars(a *chart.Axes, rows []int) {
 	for _, row := range rows {
 		count[int(g.xs[row])]++
 	}
+	const groupWidth = 0.76 // of a category, which leaves a clear gap to the next
 	bars := chart.Bars{
 		Values: pick(g.ys, rows), Low: numbers(g.low, rows), High: numbers(g.high, rows),
-		Width: 0.76 / max(1, slices.Max(count)), Horizontal: g.Horizontal,
+		Width: groupWidth / max(1, slices.Max(count)), Horizontal: g.Horizontal,
 	}
 	colourOf := g.barColours()
 	for _, row := range rows {
@@ -183,7 +187,8 @@ func (g *drawing) addBars(a *chart.Axes, rows []int) {
 // barColours goes by series or, where there are none and the bars are methods, by method.
 func (g *drawing) barColours() func(row int) color.NRGBA {
 	by, looks := g.legend, g.looks
-	if categories := g.levelsOf(false, g.x); len(g.series) == 0 && slices.ContainsFunc(slices.Concat(categories.raw, categories.labels), chart.IsMethod) {
+	categories := g.levelsOf(false, g.x)
+	if len(g.series) == 0 && slices.ContainsFunc(slices.Concat(categories.raw, categories.labels), chart.IsMethod) {
 		by, looks = categories, categories.looks()
 	}
 	return func(row int) color.NRGBA { return looks[by.of[row]].Colour }

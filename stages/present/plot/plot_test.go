@@ -35,7 +35,7 @@ func TestLinesOfMeansWithTheirSlopes(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", got, data)
 	}
 	svg := gathertest.Text(t, job, "figure.svg")
-	for _, want := range []string{`width="198.43pt"`, "slow (slope 4.00)", "RDDL (slope 2.00)", "time (s)", "Simulated data", "missing", `stroke="#d55e00"`} {
+	for _, want := range []string{`width="198.43pt"`, "slow (slope 4.00)", "RDDL (slope 2.00)", "time (s)", "Simulated data", "missing", "stroke:#D55E00"} {
 		if !strings.Contains(svg, want) {
 			t.Errorf("the figure lacks %s", want)
 		}
@@ -51,7 +51,7 @@ func TestAPlainPanelBesideAPartialFit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !strings.Contains(gathertest.Text(t, job, "figure.svg"), `"slope 3.00"`) || !strings.Contains(gathertest.Text(t, job, "table.csv"), "cycles,1,0\n") {
+	if !strings.Contains(gathertest.Text(t, job, "figure.svg"), ">slope 3.00<") || !strings.Contains(gathertest.Text(t, job, "table.csv"), "cycles,1,0\n") {
 		t.Error("want one slope, of 3, and the point at zero cycles")
 	}
 }

@@ -80,8 +80,10 @@ func newExample(s Settings, title string, f func(float64) float64, bars bool) ex
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	points := chart.Points{X: values(e.x), Y: values(e.y), Look: sampleLook, Radius: 1.3}
 	for i := range points.Y {
-		if points.Y[i] += s.Noise * (2*random.Float64() - 1); bars {
-			points.Low, points.High = append(points.Low, points.Y[i]-s.Noise), append(points.High, points.Y[i]+s.Noise)
+		points.Y[i] += s.Noise * (2*random.Float64() - 1)
+		if bars {
+			points.Low = append(points.Low, points.Y[i]-s.Noise)
+			points.High = append(points.High, points.Y[i]+s.Noise)
 		}
 	}
 	e.axes.Add(chart.Line{X: values(e.grid), Y: values(e.exact), Look: truthLook}, points)
@@ -94,7 +96,8 @@ func values(column *mat.Dense) []float64 { return column.RawMatrix().Data }
 func (e example) show(fit int, f interface{ Apply(*mat.Dense) *mat.Dense }) row {
 	curve := values(f.Apply(e.grid))
 	e.axes.Add(chart.Line{X: values(e.grid), Y: curve, Look: chart.Looks(fits...)[fit]})
-	return row{e.axes.Title, fits[fit], floats.Distance(curve, values(e.exact), 2) / math.Sqrt(float64(len(curve))), math.NaN(), math.NaN()}
+	rmse := floats.Distance(curve, values(e.exact), 2) / math.Sqrt(float64(len(curve)))
+	return row{e.axes.Title, fits[fit], rmse, math.NaN(), math.NaN()}
 }
 
 // leastNorm solves for |f(x_i) - y_i| <= slack, two constraints to a sample.
@@ -113,7 +116,8 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	curve := func(x float64) float64 { return math.Sin(4*x) + x/2 }
 	gaussian := kernel.Gaussian{Width: s.KernelWidth}
 	straight := newExample(s, "linear regression", func(x float64) float64 { return 0.8*x + 0.2 }, false)
-	curved, bounded := newExample(s, "nonlinear regression", curve, false), newExample(s, "least norm within bounds", curve, true)
+	curved := newExample(s, "nonlinear regression", curve, false)
+	bounded := newExample(s, "least norm within bounds", curve, true)
 	var rows []row
 	for _, e := range []example{straight, curved} {
 		line, err := kernel.LinearRidge(e.x, e.y, s.Lambda)
@@ -134,7 +138,10 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	least.Primal, least.Dual = solution.Primal, solution.Dual
 	rows = append(rows, curved.show(1, ridge), least)
 	f := chart.Figure{Simulated: true, Rows: chart.Grid(3, straight.axes, curved.axes, bounded.axes)}
-	f.Legend = []chart.Entry{{Label: "samples", Look: sampleLook, Point: true}, {Label: "noiseless function", Look: truthLook, Line: true}}
+	f.Legend = []chart.Entry{
+		{Label: "samples", Look: sampleLook, Point: true},
+		{Label: "noiseless function", Look: truthLook, Line: true},
+	}
 	for i, look := range chart.Looks(fits...) {
 		f.Legend = append(f.Legend, chart.Entry{Label: fits[i], Look: look, Line: true})
 	}

@@ -52,7 +52,8 @@ func (t trace) figure() chart.Figure {
 	})}
 	for j, cycle := range t.cycles {
 		title := fmt.Sprintf("cycle %d\nspacing %s px", j+1, chart.Number(max(cycle.SpacingX, cycle.SpacingY), 2))
-		areas = append(areas, t.picture(t.before, t.around(cycle), title, func(o chart.Overlay, at placer) { t.drawCycle(o, at, j) }))
+		overlay := func(o chart.Overlay, at placer) { t.drawCycle(o, at, j) }
+		areas = append(areas, t.picture(t.before, t.around(cycle), title, overlay))
 		grids = append(grids, t.costs(cycle, scale))
 	}
 
@@ -65,7 +66,8 @@ func (t trace) figure() chart.Figure {
 	if t.truth != nil {
 		best := t.cycles[len(t.cycles)-1].Best
 		f.Legend = append(f.Legend, chart.Entry{Label: "true φ(s)", Look: truthLook, Point: true})
-		f.Note = fmt.Sprintf("The last estimate is %s px from the truth.", chart.Number(math.Hypot(best.X-t.truth.X, best.Y-t.truth.Y), 2))
+		miss := math.Hypot(best.X-t.truth.X, best.Y-t.truth.Y)
+		f.Note = fmt.Sprintf("The last estimate is %s px from the truth.", chart.Number(miss, 2))
 	}
 	return f
 }
@@ -84,7 +86,8 @@ type placer func(x, y float64) vg.Point
 // around returns a view of the frame's shape that holds a cycle's search area.
 func (t trace) around(cycle rddl.Search) view {
 	width := int(math.Ceil(1.25*float64(t.Grid)*cycle.SpacingX)) + 2
-	height := max(int(math.Round(float64(width*t.before.Height)/float64(t.before.Width))), int(math.Ceil(float64(t.Grid)*cycle.SpacingY))+1)
+	height := int(math.Round(float64(width*t.before.Height) / float64(t.before.Width)))
+	height = max(height, int(math.Ceil(float64(t.Grid)*cycle.SpacingY))+1)
 	left, top := int(math.Round(cycle.CentreX-float64(width-1)/2)), int(math.Round(cycle.CentreY-float64(height-1)/2))
 	return view{left, top, left + width, top + height}
 }
@@ -95,7 +98,8 @@ func (t trace) picture(im frame.Image, v view, title string, overlay func(chart.
 	return chart.Picture{
 		Title: title, Aspect: t.aspect(),
 		Image: chart.Paint(width, height, func(x, y int) color.NRGBA {
-			if x, y = x+v.left, y+v.top; t.wrapX {
+			x, y = x+v.left, y+v.top
+			if t.wrapX {
 				x = (x%im.Width + im.Width) % im.Width
 			}
 			if x < 0 || x >= im.Width || y < 0 || y >= im.Height {
@@ -113,8 +117,9 @@ func (t trace) picture(im frame.Image, v view, title string, overlay func(chart.
 }
 
 func (t trace) outline(o chart.Overlay, at placer, cycle rddl.Search) {
-	x, y, across, down := cycle.CentreX, cycle.CentreY, float64(t.Grid)*cycle.SpacingX/2, float64(t.Grid)*cycle.SpacingY/2
-	o.Trace(areaLook.Colour, at(x, y-down), at(x+across, y-down), at(x+across, y+down), at(x-across, y+down), at(x-across, y-down), at(x, y-down))
+	across, down := float64(t.Grid)*cycle.SpacingX/2, float64(t.Grid)*cycle.SpacingY/2
+	edge := func(x, y float64) vg.Point { return at(cycle.CentreX+x*across, cycle.CentreY+y*down) }
+	o.Trace(areaLook.Colour, edge(0, -1), edge(1, -1), edge(1, 1), edge(-1, 1), edge(-1, -1), edge(0, -1))
 }
 
 func (t trace) drawCycle(o chart.Overlay, at placer, j int) {
@@ -133,7 +138,8 @@ func (t trace) drawCycle(o chart.Overlay, at placer, j int) {
 func (t trace) costs(cycle rddl.Search, scale chart.Scale) *chart.Axes {
 	var xs, ys []float64
 	for _, c := range cycle.Candidates {
-		xs, ys = append(xs, c.X), append(ys, c.Y)
+		xs = append(xs, c.X)
+		ys = append(ys, c.Y)
 	}
 	xs, ys = slices.Compact(slices.Sorted(slices.Values(xs))), slices.Compact(slices.Sorted(slices.Values(ys)))
 	axis := func(label string, positions []float64, origin int) chart.Axis {
@@ -154,6 +160,7 @@ func (t trace) costs(cycle rddl.Search, scale chart.Scale) *chart.Axes {
 	if t.cycles[0].SpacingX != cycle.SpacingX {
 		a.Y.Label = ""
 	}
-	a.Add(cells, chart.Points{X: []float64{float64(slices.Index(xs, cycle.Best.X))}, Y: []float64{float64(slices.Index(ys, cycle.Best.Y))}, Look: bestLook})
+	column, row := slices.Index(xs, cycle.Best.X), slices.Index(ys, cycle.Best.Y)
+	a.Add(cells, chart.Points{X: []float64{float64(column)}, Y: []float64{float64(row)}, Look: bestLook})
 	return a
 }

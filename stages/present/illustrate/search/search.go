@@ -78,20 +78,25 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if err != nil {
 		return err
 	}
-	t := trace{Settings: s, x: int(s.Pixel[0]*float64(log.Size.Width-1) + 0.5), y: int(s.Pixel[1]*float64(log.Size.Height-1) + 0.5), wrapX: log.WrapX}
+	t := trace{Settings: s, wrapX: log.WrapX}
+	t.x = int(s.Pixel[0]*float64(log.Size.Width-1) + 0.5)
+	t.y = int(s.Pixel[1]*float64(log.Size.Height-1) + 0.5)
 	t.Command = command
 	err = histories.Builder(job, in, log).With(ctx, starts, func(p *history.Pairs) error {
-		t.cycles = rddl.Learner{Delta: s.Delta, Lambda: s.Lambda, Grid: s.Grid, Resolution: s.Resolution, MaxCycles: mostCycles}.TracePixel(p, t.x, t.y)
+		learner := rddl.Learner{Delta: s.Delta, Lambda: s.Lambda, Grid: s.Grid, Resolution: s.Resolution, MaxCycles: mostCycles}
+		t.cycles = learner.TracePixel(p, t.x, t.y)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	k := starts[int(s.At*float64(len(starts)-1))]
-	if t.before, err = log.Image(k); err != nil {
+	t.before, err = log.Image(k)
+	if err != nil {
 		return err
 	}
-	if t.after, err = log.Image(k + 1); err != nil {
+	t.after, err = log.Image(k + 1)
+	if err != nil {
 		return err
 	}
 	exact, err := truth.Of(in)

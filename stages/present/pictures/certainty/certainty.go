@@ -71,14 +71,16 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 		for _, direction := range model.Directions {
 			m := motion.Map(direction)
 			both = append(both, chart.Picture{Image: detail.Certainty(m, s.Certainty())})
-			rows = append(rows, describe(row{Model: cmp.Or(sources[i].Label, models[i].Method), Command: command, Direction: direction}, m))
+			name := cmp.Or(sources[i].Label, models[i].Method)
+			rows = append(rows, describe(row{Model: name, Command: command, Direction: direction}, m))
 		}
 		return both
 	}
 	sheet := pictures.Sheet{Parts: []string{pictures.Symbol(model.Forward), pictures.Symbol(model.Inverse)}}
 	if len(models) == 1 {
 		for _, command := range shown {
-			sheet.Labels, sheet.Panels = append(sheet.Labels, s.Rename(command)), append(sheet.Panels, panels(0, command))
+			sheet.Labels = append(sheet.Labels, s.Rename(command))
+			sheet.Panels = append(sheet.Panels, panels(0, command))
 		}
 	} else {
 		sheet = s.byModel(sheet.Parts, sources, shown, panels)

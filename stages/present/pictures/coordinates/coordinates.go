@@ -63,7 +63,8 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	values, label := d.numbers(d.rows), "sample"
 	var drawn *table.Table
 	if slices.Contains(s.Show, "truth") {
-		if drawn, err = d.align(embedded); err != nil {
+		drawn, err = d.align(embedded)
+		if err != nil {
 			return err
 		}
 		values, label = column(data.Truth, 0, d.rows), "true "+data.TruthNames[0]
@@ -82,7 +83,8 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 		case "truth":
 			panel = d.scatter(data.Truth, data.TruthNames)
 		case "readings":
-			if panel, err = d.readings(); err != nil {
+			panel, err = d.readings()
+			if err != nil {
 				return err
 			}
 		case "embedding":
@@ -164,7 +166,8 @@ func (d drawing) mark(axes *chart.Axes, x *mat.Dense, rows []int, meaning string
 
 func (d drawing) readings() (*chart.Axes, error) {
 	x := linalg.Rows(d.series.Readings, d.rows)
-	view, names := mat.NewDense(3, 2, []float64{1, 0, 0.32, 0.2, 0, 1}), []string{"first reading (the second is depth)", "third reading"}
+	view := mat.NewDense(3, 2, []float64{1, 0, 0.32, 0.2, 0, 1}) // oblique, so that depth shows
+	names := []string{"first reading (the second is depth)", "third reading"}
 	if x.RawMatrix().Cols != 3 {
 		pca, err := linalg.FitPCA(x, 2, 1e-4)
 		if err != nil {
@@ -189,9 +192,11 @@ func (d drawing) overTime(x *mat.Dense, names []string) (*chart.Axes, []chart.En
 		line := chart.Line{Look: chart.Look{Colour: look.Colour}, Width: 0.6}
 		for i, sample := range d.series.Samples[:n] {
 			if i > 0 && sample.Episode != d.series.Samples[i-1].Episode {
-				line.X, line.Y = append(line.X, math.NaN()), append(line.Y, math.NaN())
+				line.X = append(line.X, math.NaN())
+				line.Y = append(line.Y, math.NaN())
 			}
-			line.X, line.Y = append(line.X, float64(i)), append(line.Y, x.At(i, j))
+			line.X = append(line.X, float64(i))
+			line.Y = append(line.Y, x.At(i, j))
 		}
 		axes.Add(line)
 		legend = append(legend, chart.Entry{Label: names[j], Look: line.Look, Line: true})

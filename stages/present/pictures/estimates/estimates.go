@@ -69,7 +69,8 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 			if at < 0 {
 				return pipeline.Invalid("methods", "has %s, but the scores are of %s", method, strings.Join(e.Methods, ", "))
 			}
-			panels = append(panels, panel(fmt.Sprintf("%s: %.3f", s.Name(method), e.Errors[at]), e.Axes, e.Tracks[at], colours))
+			title := fmt.Sprintf("%s: %.3f", s.Name(method), e.Errors[at])
+			panels = append(panels, panel(title, e.Axes, e.Tracks[at], colours))
 			data = append(data, datum{in.Label, method, e.Errors[at]})
 		}
 		// Two coordinates of about one extent are taken to share a unit.
@@ -77,7 +78,8 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 		var across, up []*chart.Axis
 		for _, p := range panels {
 			p.Equal = alike
-			across, up = append(across, &p.X), append(up, &p.Y)
+			across = append(across, &p.X)
+			up = append(up, &p.Y)
 		}
 		chart.Share(across...)
 		chart.Share(up...)
@@ -92,8 +94,10 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 				p.Y.Label, p.Y.Bare = "", true
 			}
 		}
-		f.Rows, f.Simulated = append(f.Rows, chart.Grid(columns, panels...)...), f.Simulated || e.Simulated
-		if f.Note = "Colour shows a sample's true position. Numbers are in-sample errors over the truth's spread."; e.HeldOut {
+		f.Rows = append(f.Rows, chart.Grid(columns, panels...)...)
+		f.Simulated = f.Simulated || e.Simulated
+		f.Note = "Colour shows a sample's true position. Numbers are in-sample errors over the truth's spread."
+		if e.HeldOut {
 			f.Note = "Held-out samples, coloured by their true position. Numbers are errors over the truth's spread."
 		}
 	}

@@ -86,11 +86,13 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 			return err
 		}
 		label := cmp.Or(pick.Given, sources[pick.Source].Label)
-		sheet.Labels, sheet.Panels = append(sheet.Labels, label), append(sheet.Panels, []chart.Panel{
+		sheet.Labels = append(sheet.Labels, label)
+		sheet.Panels = append(sheet.Panels, []chart.Panel{
 			chart.Picture{Image: detail.Frame(before)}, chart.Arrow(s.Rename(pick.Command)),
 			chart.Picture{Image: detail.Frame(after)}, chart.Picture{Image: detail.Superimposed(before, after)},
 		})
-		rows, simulated = append(rows, row{label, pick.Command, k}), simulated || log.Simulated
+		rows = append(rows, row{label, pick.Command, k})
+		simulated = simulated || log.Simulated
 	}
 	f := s.Figure(sheet, len(s.Rows) > 0)
 	f.Note, f.Simulated = pictures.Note(missing, fewer, trimmed), simulated

@@ -73,10 +73,12 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	models := make([]predictor, len(sources))
 	for i, source := range sources {
 		m := &models[i]
-		if m.Predictor, err = kinds.Open(source.Path(artifact.ModelFile), predict.Composed); err != nil {
+		m.Predictor, err = kinds.Open(source.Path(artifact.ModelFile), predict.Composed)
+		if err != nil {
 			return err
 		}
-		if m.actions, err = score.Actions(log, m.Predictor); err != nil {
+		m.actions, err = score.Actions(log, m.Predictor)
+		if err != nil {
 			return err
 		}
 		m.label = cmp.Or(source.Label, s.Name(m.Header().Method), "model")
@@ -101,7 +103,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 			if err != nil {
 				return err
 			}
-			f.Rows, scores = append(f.Rows, panels), append(scores, own...)
+			f.Rows = append(f.Rows, panels)
+			scores = append(scores, own...)
 		}
 	}
 	f.Note = pictures.Note(s.note(log, starts), missing, trimmed)

@@ -73,7 +73,8 @@ func (s strip) predicted(ctx context.Context, m predictor, start int) (panels []
 		} else {
 			panel.Image = s.detail.Frame(im)
 		}
-		panels, scores = append(panels, panel), append(scores, scored{start, m.label, step + 1, window.Model.Plain, window.Copy.Plain})
+		panels = append(panels, panel)
+		scores = append(scores, scored{start, m.label, step + 1, window.Model.Plain, window.Copy.Plain})
 	}
 	return panels, scores, nil
 }

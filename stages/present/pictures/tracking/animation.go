@@ -45,7 +45,8 @@ func (v video) animate(path string, rows []int) error {
 				}
 			}
 		}
-		animation.Image, animation.Delay = append(animation.Image, picture), append(animation.Delay, delay)
+		animation.Image = append(animation.Image, picture)
+		animation.Delay = append(animation.Delay, delay)
 	}
 	var file bytes.Buffer
 	if err := gif.EncodeAll(&file, &animation); err != nil {

@@ -73,7 +73,8 @@ func (v video) points(row int) (points [][2]float64) {
 }
 
 func (v video) picture(row int, look chart.Look) chart.Picture {
-	return chart.Picture{Image: v.Frame(row).Standard(), Caption: fmt.Sprintf("sample %d", v.Samples[row].Number), Overlay: func(o chart.Overlay) {
+	caption := fmt.Sprintf("sample %d", v.Samples[row].Number)
+	return chart.Picture{Image: v.Frame(row).Standard(), Caption: caption, Overlay: func(o chart.Overlay) {
 		var chain []vg.Point
 		for _, p := range v.points(row) {
 			chain = append(chain, o.At(min(max(p[0], 0), 1), min(max(p[1], 0), 1)))
@@ -102,10 +103,15 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 		if len(embedded.Names) == 0 || len(embedded.Names)%2 == 1 {
 			return pipeline.Invalid("pixels", "needs labels whose columns are the x and y of each point, in turn")
 		}
-		if v.tracks, tracked = embedded.Coordinates, data.Rows(true); tracked == nil {
+		v.tracks = embedded.Coordinates
+		tracked = data.Rows(true)
+		if tracked == nil {
 			tracked = data.Rows(false)
 		}
-		f.Legend = []chart.Entry{{Label: "in a labelled frame", Look: markedLook, Point: true}, {Label: "tracked", Look: trackedLook, Point: true}}
+		f.Legend = []chart.Entry{
+			{Label: "in a labelled frame", Look: markedLook, Point: true},
+			{Label: "tracked", Look: trackedLook, Point: true},
+		}
 		if err := v.animate(job.Path("animation.gif"), tracked[:min(len(tracked), s.Animate)]); err != nil {
 			return err
 		}
@@ -116,10 +122,13 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	add := func(rows []int, role string, look chart.Look) {
 		var pictures []chart.Picture
 		for _, row := range rows {
-			pictures, shown, roles = append(pictures, v.picture(row, look)), append(shown, data.Samples[row].Number), append(roles, role)
+			pictures = append(pictures, v.picture(row, look))
+			shown = append(shown, data.Samples[row].Number)
+			roles = append(roles, role)
 		}
 		for _, line := range chart.Grid(across, pictures...) {
-			f.Rows, f.RowLabels = append(f.Rows, line), append(f.RowLabels, role)
+			f.Rows = append(f.Rows, line)
+			f.RowLabels = append(f.RowLabels, role)
 		}
 	}
 	add(marked[:min(len(marked), mostMarked)], meaning, markedLook)
