@@ -171,7 +171,8 @@ func Define[S any](spec Spec[S]) *Kind {
 // callingPackage returns the import path of the caller of Define.
 func callingPackage() string {
 	var pc [1]uintptr
-	runtime.Callers(3, pc[:])
+	const skipped = 3 // Callers, this function and Define
+	runtime.Callers(skipped, pc[:])
 	frame, _ := runtime.CallersFrames(pc[:]).Next()
 	function, _, _ := strings.Cut(frame.Function, "[")
 	lastElement := strings.LastIndexByte(function, '/') + 1

@@ -30,7 +30,8 @@ func (l *loader) expand(d *draft, budget *int) error {
 		if roles[role].Gather {
 			d.gather(role, r)
 		} else {
-			parts, singles = append(parts, r), append(singles, role)
+			parts = append(parts, r)
+			singles = append(singles, role)
 		}
 	}
 	if err := l.checkWhere(d); err != nil {
@@ -42,8 +43,8 @@ func (l *loader) expand(d *draft, budget *int) error {
 	}
 	inputs := &relation{rows: []row{{}}}
 	for _, part := range append(parts, groups) {
-		var fits bool
-		if inputs, fits = join(inputs, part, *budget/d.own.size); !fits {
+		inputs = join(inputs, part, *budget/d.own.size)
+		if inputs == nil {
 			return tooMany()
 		}
 	}
@@ -72,7 +73,8 @@ func (l *loader) expand(d *draft, budget *int) error {
 			continue
 		}
 		for i, at := range ownPoints {
-			d.Jobs = append(d.Jobs, &Job{Stage: d.Stage, Variant: d.Variants[i], Inputs: byRole, at: slices.Concat(r.at, at)})
+			job := &Job{Stage: d.Stage, Variant: d.Variants[i], Inputs: byRole, at: slices.Concat(r.at, at)}
+			d.Jobs = append(d.Jobs, job)
 		}
 	}
 	if len(d.Jobs) == 0 {
@@ -110,7 +112,8 @@ func (l *loader) union(d *draft, role int) *relation {
 	}
 	var together [][]*axis
 	for _, member := range members {
-		r.axes, together = merged(r.axes, member.axes), append(together, member.axes)
+		r.axes = merged(r.axes, member.axes)
+		together = append(together, member.axes)
 	}
 	r.names = axisNames(r.axes, together)
 	for _, member := range members {
@@ -215,12 +218,12 @@ func (d *draft) groups() (*relation, error) {
 			}
 		}
 	}
-	return withoutVague(all), nil
+	return mostSpecific(all), nil
 }
 
-// withoutVague drops a group that lacks an axis if a more specific group
+// mostSpecific drops a group that lacks an axis if a more specific group
 // agrees with it: a baseline without the axis belongs in each of those.
-func withoutVague(all *relation) *relation {
+func mostSpecific(all *relation) *relation {
 	kept := &relation{axes: all.axes}
 	m := newMatcher(all, all.axes)
 	for i, r := range all.rows {

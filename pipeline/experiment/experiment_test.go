@@ -253,7 +253,7 @@ func TestJoinEqualsNestedLoops(t *testing.T) {
 				}
 			}
 		}
-		joined, _ := join(a, b, MaxJobs)
+		joined := join(a, b, MaxJobs)
 		for _, r := range joined.rows {
 			got = append(got, fmt.Sprint(r.jobs[0].Index, r.jobs[1].Index))
 		}

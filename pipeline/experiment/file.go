@@ -84,7 +84,8 @@ func (l *loader) read(source string, by *file) (*Experiment, string, error) {
 			return nil, "", fmt.Errorf("%s: %w", path, err)
 		case notBuiltIn != nil || by == nil:
 			nearby, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.toml"))
-			return nil, "", fmt.Errorf("%s is neither a file nor a built-in experiment; %s", path, naming.Hint(path, append(l.Names(), nearby...)))
+			hint := naming.Hint(path, append(l.Names(), nearby...))
+			return nil, "", fmt.Errorf("%s is neither a file nor a built-in experiment; %s", path, hint)
 		}
 	}
 	dir, err := os.Getwd()
@@ -159,6 +160,9 @@ func datesAsText(v any) any {
 	return v
 }
 
+// maxNameLength leaves room for axes within the 255 bytes of a file's name.
+const maxNameLength = 100
+
 // A stage's name goes into axis names and file names.
 var stageName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]*$`) })
 
@@ -167,13 +171,14 @@ func (f *file) addStage(name string, v any) error {
 	switch {
 	case !ok:
 		return fmt.Errorf("must be a table, [stages.%s]", name)
-	case !stageName().MatchString(name) || len(name) > 100:
-		return errors.New("a name is made of at most 100 letters, digits, - and _")
+	case !stageName().MatchString(name) || len(name) > maxNameLength:
+		return fmt.Errorf("a name is made of at most %d letters, digits, - and _", maxNameLength)
 	case slices.ContainsFunc(f.order, func(other string) bool { return strings.EqualFold(other, name) }):
 		return errors.New("the name differs from another only in case, so their files would collide")
 	}
 	f.order = append(f.order, name)
-	f.drafts[name] = &draft{Stage: &Stage{Name: name, Experiment: f.Experiment}, file: f, table: table, overridden: map[string]bool{}}
+	stage := &Stage{Name: name, Experiment: f.Experiment}
+	f.drafts[name] = &draft{Stage: stage, file: f, table: table, overridden: map[string]bool{}}
 	return nil
 }
 
@@ -236,7 +241,8 @@ func (f *file) position(keys ...string) string {
 				_ = meta.PrimitiveDecode(value, &table) // fails once it is not a table
 			}
 		}
-		if found, ok := errors.AsType[toml.ParseError](meta.PrimitiveDecode(value, &refuser{})); ok && found.Position.Line > 0 {
+		found, ok := errors.AsType[toml.ParseError](meta.PrimitiveDecode(value, &refuser{}))
+		if ok && found.Position.Line > 0 {
 			return fmt.Sprintf("%s:%d", f.File, found.Position.Line)
 		}
 	}

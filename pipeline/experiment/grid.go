@@ -89,7 +89,8 @@ func (d *draft) readGrid(fixed settings.Table) error {
 		if len(values) > MaxJobs/g.size {
 			return tooMany()
 		}
-		g.sweep, g.size = append(g.sweep, swept{key, values}), g.size*len(values)
+		g.sweep = append(g.sweep, swept{key, values})
+		g.size *= len(values)
 	}
 	d.own = g
 	return nil
@@ -183,10 +184,11 @@ func rangeValues(table settings.Table) ([]any, error) {
 		// Whole multiples keep whole numbers exact, and 12 digits make 0.1 + 0.2
 		// the 0.3 that a list would have, so both give the same key on any CPU.
 		x := start + float64(float64(i)*step)
-		if math.Abs(x) < 1e-12*math.Abs(step) {
+		if math.Abs(x) < 1e-12*math.Abs(step) { // zero, but for rounding
 			x = 0
 		}
-		if x = unscale(x); r.Round {
+		x = unscale(x)
+		if r.Round {
 			x = math.Round(x)
 		} else if x != math.Trunc(x) {
 			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)
@@ -200,7 +202,8 @@ func rangeValues(table settings.Table) ([]any, error) {
 func (g grid) indices(variant int) (inCases int, inSweep []int) {
 	inSweep = make([]int, len(g.sweep))
 	for i, s := range slices.Backward(g.sweep) {
-		inSweep[i], variant = variant%len(s.values), variant/len(s.values)
+		inSweep[i] = variant % len(s.values)
+		variant /= len(s.values)
 	}
 	return variant, inSweep
 }

@@ -83,7 +83,8 @@ func (l *loader) link(d *draft) bool {
 	if !d.visited && !d.file.removed[d.Name] {
 		d.visited = true
 		l.trail = append(l.trail, d)
-		if l.fail(d, l.readKeys(d)); d.Kind != nil {
+		l.fail(d, l.readKeys(d))
+		if d.Kind != nil {
 			l.fail(d, l.linkInputs(d))
 		}
 		l.trail = l.trail[:len(l.trail)-1]
@@ -112,7 +113,8 @@ func (l *loader) kind(name any) *pipeline.Kind {
 
 // readKeys reads all of a stage but its inputs.
 func (l *loader) readKeys(d *draft) error {
-	if d.Kind = l.kind(d.table["run"]); d.Kind == nil {
+	d.Kind = l.kind(d.table["run"])
+	if d.Kind == nil {
 		var names []string
 		for _, kind := range l.Kinds {
 			names = append(names, kind.Name)
@@ -141,7 +143,8 @@ func (l *loader) readKeys(d *draft) error {
 		case slices.Contains(kindKeys, key):
 			fixed[key] = d.table[key]
 		default:
-			errs = append(errs, pipeline.Invalid(key, "%s has no such setting; %s", d.Kind.Name, naming.Hint(key, append(kindKeys, ReservedKeys()...))))
+			hint := naming.Hint(key, append(kindKeys, ReservedKeys()...))
+			errs = append(errs, pipeline.Invalid(key, "%s has no such setting; %s", d.Kind.Name, hint))
 		}
 	}
 	errs = append(errs, settings.Decode(&general, controls, d.file.Dir), general.check())
@@ -206,9 +209,10 @@ func (d *draft) decodeVariants() error {
 		if err == nil && d.Kind.Makes(decoded.Settings) != d.Makes {
 			err = fmt.Errorf("its points must all make one type, not both %s and %s", d.Makes, d.Kind.Makes(decoded.Settings))
 		}
-		if errs[i] = err; err == nil {
+		if err == nil {
 			*d.Variants[i] = *decoded
 		}
+		errs[i] = err
 		return err
 	})
 	return cmp.Or(errs...)

@@ -151,7 +151,8 @@ func reachable[Node comparable](starts []Node, inputs func(Node) [][]Node) []Nod
 
 func (s *Stage) findVarying() {
 	for i := range s.axes {
-		s.varying = append(s.varying, slices.ContainsFunc(s.Jobs, func(j *Job) bool { return j.at[i] != s.Jobs[0].at[i] }))
+		differs := func(j *Job) bool { return j.at[i] != s.Jobs[0].at[i] }
+		s.varying = append(s.varying, slices.ContainsFunc(s.Jobs, differs))
 	}
 }
 

@@ -64,7 +64,8 @@ func project(onto, from []*axis) projection {
 func (p projection) of(at point) point {
 	projected := make(point, len(p))
 	for i, column := range p {
-		if projected[i] = absent; column >= 0 {
+		projected[i] = absent
+		if column >= 0 {
 			projected[i] = at[column]
 		}
 	}
@@ -94,16 +95,17 @@ type row struct {
 	jobs []*Job // one for each role that has been joined in
 }
 
-// join pairs the rows that agree on the axes that a and b share. It gives up
-// before making more than limit rows.
-func join(a, b *relation, limit int) (*relation, bool) {
+// join pairs the rows that agree on the axes that a and b share. It returns nil
+// rather than make more than limit rows.
+func join(a, b *relation, limit int) *relation {
 	m := newMatcher(b, a.axes)
 	partners := make([][]int, len(a.rows))
 	size := 0
 	for i, r := range a.rows {
 		partners[i] = m.match(r.at)
-		if size += len(partners[i]); size > limit {
-			return nil, false
+		size += len(partners[i])
+		if size > limit {
+			return nil
 		}
 	}
 	joined := &relation{axes: merged(a.axes, b.axes), rows: make([]row, 0, size)}
@@ -118,7 +120,7 @@ func join(a, b *relation, limit int) (*relation, bool) {
 			joined.rows = append(joined.rows, row{at, slices.Concat(left.jobs, right.jobs)})
 		}
 	}
-	return joined, true
+	return joined
 }
 
 // A matcher finds the rows of a relation that agree with a point. Points fall
@@ -141,7 +143,8 @@ func newMatcher(r *relation, probeAxes []*axis) *matcher {
 		m.points = append(m.points, at)
 		group, known := groupOf[at.pattern()]
 		if !known {
-			group, groupOf[at.pattern()] = len(m.groups), len(m.groups)
+			group = len(m.groups)
+			groupOf[at.pattern()] = group
 			m.groups = append(m.groups, nil)
 		}
 		m.groups[group] = append(m.groups[group], i)

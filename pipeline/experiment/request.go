@@ -65,7 +65,8 @@ func (lib Library) Load(request Request) (*Plan, error) {
 		case twin < 0:
 			loaders = append(loaders, l)
 		case loaders[twin].root.Path != l.root.Path:
-			errs = append(errs, fmt.Errorf("%s and %s would both write results/%s; rename one", loaders[twin].root.File, l.root.File, l.root.Name))
+			errs = append(errs, fmt.Errorf("%s and %s would both write results/%s; rename one",
+				loaders[twin].root.File, l.root.File, l.root.Name))
 		}
 	}
 	budget := MaxJobs
@@ -85,19 +86,19 @@ func unusedOverrides(request Request, loaders []*loader) error {
 	var errs []error
 	for i, o := range request.Overrides {
 		if !slices.ContainsFunc(loaders, func(l *loader) bool { return l.used[i] }) {
-			errs = append(errs, fmt.Errorf("--set %s: there is no stage %q; %s", o, o.Stage, naming.Hint(o.Stage, stageNames(loaders))))
+			errs = append(errs, fmt.Errorf("--set %s: %w", o, noSuchStage(o.Stage, loaders)))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func stageNames(loaders []*loader) []string {
+func noSuchStage(name string, loaders []*loader) error {
 	var names []string
 	for _, l := range loaders {
 		names = append(names, l.root.order...)
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return fmt.Errorf("there is no stage %q; %s", name, naming.Hint(name, slices.Compact(names)))
 }
 
 // choose fills the plan with the stages that are wanted.
@@ -116,7 +117,7 @@ func (p *Plan) choose(loaders []*loader) error {
 		p.Stages = append(p.Stages, Upstream(goals)...)
 	}
 	if len(p.Experiments) == 0 {
-		return fmt.Errorf("--until: there is no stage %q; %s", p.Request.Until, naming.Hint(p.Request.Until, stageNames(loaders)))
+		return fmt.Errorf("--until: %w", noSuchStage(p.Request.Until, loaders))
 	}
 	for _, s := range p.Stages {
 		s.Wanted = true

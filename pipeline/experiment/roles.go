@@ -54,7 +54,8 @@ func (l *loader) linkInputs(d *draft) error {
 			d.file.removed[d.Name] = true
 			return nil
 		}
-		errs = append(errs, pipeline.Invalid("from", "%s needs a stage for its %s input, which takes %s", d.Kind.Name, role.Name, Accepted(role)))
+		errs = append(errs, pipeline.Invalid("from", "%s needs a stage for its %s input, which takes %s",
+			d.Kind.Name, role.Name, Accepted(role)))
 	}
 	return errors.Join(errs...)
 }
@@ -76,7 +77,8 @@ func (l *loader) mentions(d *draft) ([]mention, error) {
 		for _, name := range slices.Sorted(maps.Keys(from)) {
 			role := slices.Index(roleNames(d.Kind.Roles), name)
 			if role < 0 {
-				return nil, pipeline.Invalid("from."+name, "%s has no such input; %s", d.Kind.Name, naming.Hint(name, roleNames(d.Kind.Roles)))
+				return nil, pipeline.Invalid("from."+name, "%s has no such input; %s",
+					d.Kind.Name, naming.Hint(name, roleNames(d.Kind.Roles)))
 			}
 			if err := add(role, from[name]); err != nil {
 				return nil, err
@@ -137,7 +139,8 @@ func (d *draft) addInput(input *Stage, role int, offered bool) error {
 	case !accepts(roles[role], input.Makes) && offered:
 		return nil
 	case !accepts(roles[role], input.Makes):
-		return pipeline.Invalid("from", "%s makes type %s, but the %s input takes %s", input.Ref(), input.Makes, roles[role].Name, Accepted(roles[role]))
+		return pipeline.Invalid("from", "%s makes type %s, but the %s input takes %s",
+			input.Ref(), input.Makes, roles[role].Name, Accepted(roles[role]))
 	case slices.Contains(d.From[role], input):
 		return pipeline.Invalid("from", "names %s twice", input.Ref())
 	}
@@ -177,7 +180,8 @@ func (d *draft) roleFor(input *Stage) (int, error) {
 		return best[0], nil
 	}
 	first, second := d.Kind.Roles[best[0]].Name, d.Kind.Roles[best[1]].Name
-	return 0, pipeline.Invalid("from", "%s could be the %s or the %s input; say which, as in from = { %s = %q }", input.Ref(), first, second, first, input.Ref())
+	return 0, pipeline.Invalid("from", "%s could be the %s or the %s input; say which, as in from = { %s = %q }",
+		input.Ref(), first, second, first, input.Ref())
 }
 
 func accepts(role pipeline.Role, t pipeline.Type) bool {

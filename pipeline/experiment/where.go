@@ -30,7 +30,8 @@ func (d *draft) narrow(r *relation) error {
 		passes := make([]bool, len(a.values))
 		var has []string
 		for i, v := range a.values {
-			passes[i], has = slices.ContainsFunc(wanted, func(text string) bool { return sameValue(v, text) }), append(has, v.Text)
+			passes[i] = slices.ContainsFunc(wanted, func(text string) bool { return sameValue(v, text) })
+			has = append(has, v.Text)
 		}
 		r.rows = slices.DeleteFunc(r.rows, func(row row) bool { return row.at[column] != absent && !passes[row.at[column]] })
 		if len(r.rows) == 0 {
@@ -51,9 +52,9 @@ func (l *loader) checkWhere(d *draft) error {
 	upstream := Upstream(slices.Concat(d.From...))
 	for _, name := range slices.Sorted(maps.Keys(d.where)) {
 		stage, key, _ := strings.Cut(name, ".")
-		if slices.Contains(d.whereUsed, name) ||
-			slices.ContainsFunc(upstream, func(s *Stage) bool { return s.Name == stage }) &&
-				slices.ContainsFunc(l.Kinds, func(k *pipeline.Kind) bool { return slices.Contains(settings.Keys(k.Defaults()), key) }) {
+		isUpstream := slices.ContainsFunc(upstream, func(s *Stage) bool { return s.Name == stage })
+		takesKey := func(k *pipeline.Kind) bool { return slices.Contains(settings.Keys(k.Defaults()), key) }
+		if slices.Contains(d.whereUsed, name) || isUpstream && slices.ContainsFunc(l.Kinds, takesKey) {
 			continue
 		}
 		var known []string

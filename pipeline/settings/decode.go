@@ -43,7 +43,8 @@ func (d decoder) structure(dst reflect.Value, table Table, prefix string) error 
 			errs = append(errs, pipeline.Invalid(prefix+key, "unknown setting; %s", naming.Hint(key, keysOf(dst.Type()))))
 			continue
 		}
-		errs = append(errs, decoder{dir: d.dir, choices: f.choices}.value(dst.FieldByIndex(f.Index), table[key], prefix+key))
+		ofField := decoder{dir: d.dir, choices: f.choices}
+		errs = append(errs, ofField.value(dst.FieldByIndex(f.Index), table[key], prefix+key))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
@@ -200,7 +201,7 @@ func integer(src any) (int64, bool) {
 	case int64:
 		return v, true
 	case float64:
-		return int64(v), v == math.Trunc(v) && math.Abs(v) <= 1<<53
+		return int64(v), v == math.Trunc(v) && math.Abs(v) <= 1<<53 // beyond that, floats skip whole numbers
 	}
 	return 0, false
 }

@@ -34,7 +34,8 @@ func describe(v reflect.Value, prefix string) []Description {
 			d.Default = (&printer{exact: true}).print(value)
 		}
 		list = append(list, d)
-		switch value = reflect.Indirect(value); {
+		value = reflect.Indirect(value)
+		switch {
 		case isTable(t) && value.IsValid():
 			list = append(list, describe(value, d.Key+".")...)
 		case isTable(t):

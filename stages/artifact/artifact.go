@@ -24,4 +24,11 @@ const (
 	ModelFile = "model.parquet"
 	// TableFile is a table, or the facts and scores of any other output.
 	TableFile = "table.parquet"
+	// SeriesFile is a series' readings and truth.
+	SeriesFile = "series.parquet"
+	// EmbeddingFile is an embedding's coordinates.
+	EmbeddingFile = "embedding.parquet"
+	// EstimatesFile lies beside a table of scores, and holds what each method
+	// made of the truth at a few thousand samples.
+	EstimatesFile = "estimates.parquet"
 )

@@ -32,6 +32,7 @@ const (
 	meanName  = "mean"
 )
 
+// maxHorizon is far beyond any useful prediction, and catches a slip before it takes hours.
 const maxHorizon = 10_000
 
 // Kind is the evaluate stage.
@@ -63,7 +64,8 @@ func needs(s Settings, shapes pipeline.Shapes) pipeline.Needs {
 	const fixed, perPixel, perCorePixel, perWindow = 64 << 20, 600, 160, 400
 	log, horizons := shapes["log"], int64(len(s.Horizons))
 	pixels := int64(log.Width * log.Height)
-	perCore := pixels*perCorePixel + min(64<<20, 4*pixels*int64(slices.Max(s.Horizons)+1))
+	recentFrames := min(64<<20, 4*pixels*int64(slices.Max(s.Horizons)+1))
+	perCore := pixels*perCorePixel + recentFrames
 	return pipeline.Needs{
 		Memory: fixed + pixels*perPixel + int64(runtime.GOMAXPROCS(0))*perCore + int64(log.Frames)*horizons*perWindow,
 		Advice: "lower the log's size",

@@ -5,12 +5,17 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/pipeline"
 )
 
 // usefulGain is the share of copying's error that a model must remove to be worth having.
 const usefulGain = 0.1
+
+// visibleGain is the least that a note shows as 1%.
+const visibleGain = 0.005
 
 // note sums up a part by its shortest and longest horizons that have windows.
 func (res results) note(job *pipeline.Job, p part) {
@@ -29,7 +34,8 @@ func (res results) note(job *pipeline.Job, p part) {
 		job.Notef("%s", describe(rows[len(rows)-1]))
 	}
 	if len(rows) < len(p.windows) {
-		job.Notef("No unbroken run of %s frames is %s long, so there are no scores that far ahead.", p.name, steps(res.trial.Horizons[len(rows)]))
+		job.Notef("No unbroken run of %s frames is %s long, so there are no scores that far ahead.",
+			p.name, steps(res.trial.Horizons[len(rows)]))
 	}
 	if distance := res.mapErrors.mean("", model.Forward); !math.IsNaN(distance) {
 		job.Notef("The maps lie %.2g px from the true ones on average.", distance)
@@ -40,17 +46,19 @@ func (res results) note(job *pipeline.Job, p part) {
 		job.Notef("The log's frames were resized from %s to the model's %s.", log.Size, header.Size)
 	}
 	if header.Method != "" && header.Lag != log.Lag {
-		job.Warnf("The model was learned with a lag of %d frames, but this log was converted with a lag of %d.", header.Lag, log.Lag)
+		job.Warnf("The model was learned with a lag of %d frames, but this log was converted with a lag of %d.",
+			header.Lag, log.Lag)
 	}
 }
 
 func describe(r row) string {
-	against := "the same as"
-	if gain := r.gain().Mean; gain > 0 {
+	against, gain := "the same as", r.gain().Mean
+	switch {
+	case gain > 0:
 		against = fmt.Sprintf("%.0f%% below", 100*gain)
-	} else if gain < 0 {
+	case gain < 0:
 		against = fmt.Sprintf("%.0f%% above", -100*gain)
-	} else if math.IsNaN(gain) {
+	case math.IsNaN(gain):
 		against = "against"
 	}
 	frames := map[string]string{"test": "Held-out", "validation": "Validation", inSample: "In-sample", "all": "Whole-log"}[r.split]
@@ -58,12 +66,7 @@ func describe(r row) string {
 		frames, steps(r.horizon), r.summary(plain).Mean, against, r.copying(), len(r.windows), 100*r.summary(predicted).Mean)
 }
 
-func steps(n int) string {
-	if n == 1 {
-		return "1 step"
-	}
-	return fmt.Sprintf("%d steps", n)
-}
+func steps(n int) string { return fmt.Sprint(n, " ", english.PluralWord(n, "step", "")) }
 
 func (res results) warnIfWeak(job *pipeline.Job, r row) {
 	gain := r.gain().Mean
@@ -71,7 +74,7 @@ func (res results) warnIfWeak(job *pipeline.Job, r row) {
 		return
 	}
 	verdict := "does not beat"
-	if gain >= 0.005 {
+	if gain >= visibleGain {
 		verdict = "barely beats"
 	}
 	if !res.trial.Model.Header().HasMapPerCommand() {
@@ -89,12 +92,14 @@ func (res results) warnIfLost(job *pipeline.Job, r row) {
 		if w.Lost == "" {
 			continue
 		}
-		if lost++; !slices.Contains(commands, w.Lost) {
+		lost++
+		if !slices.Contains(commands, w.Lost) {
 			commands = append(commands, w.Lost)
 		}
 	}
 	if lost > 0 {
 		slices.Sort(commands)
-		job.Warnf("The model lacks the commands %q. In %d of %d windows they count as no motion and no certainty.", commands, lost, len(r.windows))
+		job.Warnf("The model lacks the commands %q. In %d of %d windows they count as no motion and no certainty.",
+			commands, lost, len(r.windows))
 	}
 }

@@ -87,7 +87,8 @@ func (res results) rows(parts []part) []row {
 				}
 				for h, windows := range p.windows {
 					if command != "" {
-						windows = slices.DeleteFunc(slices.Clone(windows), func(w score.Window) bool { return res.trial.Log.Steps[w.Start].Command != command })
+						isOther := func(w score.Window) bool { return res.trial.Log.Steps[w.Start].Command != command }
+						windows = slices.DeleteFunc(slices.Clone(windows), isOther)
 					}
 					rows = append(rows, row{p.name, command, predictor, res.trial.Horizons[h], windows})
 				}

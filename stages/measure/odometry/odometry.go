@@ -77,7 +77,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if learned.Sensor.Kind != robotlog.Scan {
 		return errors.New("the model was not learned from a range-finder's scans")
 	}
-	forward, turn := findValue(log.Header, "forward", "linear.x", 1), findValue(log.Header, "turn", "angular.z", rangefinder.Degrees(1))
+	forward := findValue(log.Header, "forward", "linear.x", 1)
+	turn := findValue(log.Header, "turn", "angular.z", rangefinder.Degrees(1))
 	if forward.index < 0 && turn.index < 0 {
 		return fmt.Errorf("the log's command (%s) is neither forward and turn nor a Twist", strings.Join(log.ValueNames, ", "))
 	}
@@ -92,7 +93,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		var fit rangefinder.Pose
 		fit, r.Misfit = rigid.Fit(grid, &learned.Motions[c].Forward)
 		r.LearnedTurn, r.LearnedForward = rangefinder.Degrees(fit.Heading), fit.X
-		r.TurnError, r.ForwardError = math.Abs(r.LearnedTurn-r.LoggedTurn), math.Abs(r.LearnedForward-r.LoggedForward)
+		r.TurnError = math.Abs(r.LearnedTurn - r.LoggedTurn)
+		r.ForwardError = math.Abs(r.LearnedForward - r.LoggedForward)
 		rows[c] = r
 		return nil
 	})
@@ -104,7 +106,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 }
 
 func (s Settings) classify(forward, turn float64) string {
-	switch drives, turns := math.Abs(forward) >= s.MinDrive, math.Abs(turn) >= s.MinTurn; {
+	drives, turns := math.Abs(forward) >= s.MinDrive, math.Abs(turn) >= s.MinTurn
+	switch {
 	case drives && turns:
 		return "arc"
 	case drives:

@@ -31,8 +31,9 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	},
 	Defaults: Settings{Bins: 10, Within: 1},
 	Check: func(s Settings) error {
-		if s.Bins < 1 || s.Bins > 1000 {
-			return pipeline.Invalid("bins", "must be from 1 to 1000")
+		const maxBins = 1000 // more than a diagram can show
+		if s.Bins < 1 || s.Bins > maxBins {
+			return pipeline.Invalid("bins", "must be from 1 to %d", maxBins)
 		}
 		if !(s.Within > 0) {
 			return pipeline.Invalid("within", "must be above 0")

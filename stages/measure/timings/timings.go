@@ -100,6 +100,7 @@ func (s Settings) measurements(m *pipeline.Timings) *table.Table {
 		return table.FromRows(repeats)
 	}
 	return table.FromRows([]job{{
-		stats.Quantile(m.Seconds, 0.5), slices.Min(m.Seconds), slices.Max(m.Seconds), stats.Quantile(peaks, 0.5), len(repeats), m.Machine,
+		stats.Quantile(m.Seconds, 0.5), slices.Min(m.Seconds), slices.Max(m.Seconds),
+		stats.Quantile(peaks, 0.5), len(repeats), m.Machine,
 	}})
 }

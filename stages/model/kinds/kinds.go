@@ -11,7 +11,7 @@ import (
 	"example.com/diffeolab/internal/embed/warpmodel"
 )
 
-// openers has a line for each kind that a model's footer can name.
+// openers has a line for each kind that a model's footer can name. Nothing else chooses by a model's kind.
 var openers = map[string]func(path string, chaining predict.Chaining) (predict.Predictor, error){
 	model.KindMaps:  openMaps,
 	statemodel.Kind: statemodel.Open,

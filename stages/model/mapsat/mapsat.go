@@ -43,7 +43,8 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	}
 	var facts []fact
 	for _, motion := range maps.Motions {
-		facts = append(facts, fact{maps.Method, motion.Command, motion.Forward.MeanMotion(), model.Mean(motion.Forward.Certainty), maps.Simulated})
+		phi := &motion.Forward
+		facts = append(facts, fact{maps.Method, motion.Command, phi.MeanMotion(), model.Mean(phi.Certainty), maps.Simulated})
 	}
 	if err := maps.Write(job.Path(artifact.ModelFile)); err != nil {
 		return err

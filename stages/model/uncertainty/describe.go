@@ -41,14 +41,16 @@ func describe(job *pipeline.Job, m, exact *model.Model) error {
 	return table.WriteRows(job.Path(artifact.TableFile), facts)
 }
 
-// hopeless is the share of sure pixels below which a command is said to have no single map.
+// hopeless is the share of sure pixels below which a command is said to have no single map:
+// too little of the image is left to predict with.
 const hopeless = 0.15
 
 func note(job *pipeline.Job, m *model.Model) {
 	var mapless []string
 	least, most := 1.0, 0.0
 	for _, motion := range m.Motions {
-		if share := motion.Forward.SureShare(); share < hopeless {
+		share := motion.Forward.SureShare()
+		if share < hopeless {
 			mapless = append(mapless, fmt.Sprintf("%q", motion.Command))
 		} else {
 			least, most = min(least, share), max(most, share)
@@ -60,7 +62,8 @@ func note(job *pipeline.Job, m *model.Model) {
 		job.Notef("Sure of %.0f%% to %.0f%% of the next frame, depending on the command.", 100*least, 100*most)
 	}
 	if len(mapless) > 0 {
-		job.Notef("No single diffeomorphism describes %s: the motion differs from pair to pair, so the map is only an average and its certainty is near zero. "+
+		job.Notef("No single diffeomorphism describes %s: the motion differs from pair to pair, "+
+			"so the map is only an average and its certainty is near zero. "+
 			"If it depends on a logged state or a continuous command, try --method state.", strings.Join(mapless, ", "))
 	}
 }
