@@ -44,22 +44,24 @@ func (s *scene) measure(ctx context.Context, gains [][]int16, last []measurement
 	}
 	// A piece of work is whole rows of cells, so that no two pieces add to one cell.
 	rowsAtOnce := max(1, s.Batch()*s.grid.rows/s.Pixels())
-	err := parallel.ForWith(ctx, (s.grid.rows+rowsAtOnce-1)/rowsAtOnce, func() *scratch { return new(scratch) }, func(work *scratch, piece int) error {
+	err := parallel.Batches(ctx, s.grid.rows, rowsAtOnce, func(work *scratch, first, end int) {
 		work.pixels = work.pixels[:0]
 		for y := range s.Height {
-			if s.grid.cellOf(0, y)/s.grid.columns/rowsAtOnce != piece || !everyPixel && y%2 == 1 {
+			if row := s.grid.cellOf(0, y) / s.grid.columns; row < first || row >= end || !everyPixel && y%2 == 1 {
 				continue
 			}
 			for x := range s.Width {
 				if !everyPixel && (x+y/2)%2 == 1 {
 					continue
 				}
-				work.pixels = append(work.pixels, pixel{layer: int(s.labels[y*s.Width+x]), cell: s.grid.cellOf(x, y), limit: simd.MaxFactor})
+				layer, cell := int(s.labels[y*s.Width+x]), s.grid.cellOf(x, y)
+				work.pixels = append(work.pixels, pixel{layer: layer, cell: cell, limit: simd.MaxFactor})
 				p := &work.pixels[len(work.pixels)-1]
-				if sourceX, sourceY := s.source(x, y); !p.place(s.Pairs, x, y, sourceX, sourceY) || !s.withinLayer(&p.stencil, p.layer) {
+				sourceX, sourceY := s.source(x, y)
+				if !p.place(s.Pairs, x, y, sourceX, sourceY) || !s.withinLayer(&p.stencil, layer) {
 					work.pixels = work.pixels[:len(work.pixels)-1]
-				} else if last != nil && last[p.layer].pixels[p.cell] > 0 {
-					p.limit = min(p.limit, int(huber*math.Sqrt(last[p.layer].variance[p.cell]+leastVariance)))
+				} else if last != nil && last[layer].pixels[cell] > 0 {
+					p.limit = min(p.limit, int(huber*math.Sqrt(last[layer].variance[cell]+leastVariance)))
 				}
 			}
 		}
@@ -74,7 +76,6 @@ func (s *scene) measure(ctx context.Context, gains [][]int16, last []measurement
 			p := &work.pixels[i]
 			result[p.layer].add(p.cell, p.sums, s.Values())
 		}
-		return nil
 	})
 	return result, err
 }

@@ -1,6 +1,7 @@
 package statemodel
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -194,8 +195,5 @@ func newPairReader(log *robotlog.Log) pairReader {
 
 // read loads frames k and k+1.
 func (r pairReader) read(k int) error {
-	if err := r.log.Frame(k, r.before.Pix); err != nil {
-		return err
-	}
-	return r.log.Frame(k+1, r.after.Pix)
+	return cmp.Or(r.log.Frame(k, r.before.Pix), r.log.Frame(k+1, r.after.Pix))
 }

@@ -68,7 +68,8 @@ func (r robot) choose(random *rand.Rand, state []float64, randomSize bool) (comm
 	i := random.IntN(len(r.moving))
 	j := r.joints[r.moving[i]]
 	change := j.step * float64(2*random.IntN(2)-1)
-	if size := 0.5 + random.Float64(); randomSize {
+	size := 0.5 + random.Float64() // drawn even if unused, so that the commands stay the same
+	if randomSize {
 		change *= size
 	}
 	if math.Abs(state[i]+change) > j.travel {

@@ -38,7 +38,8 @@ func wander(s *Series, w world, random *rand.Rand) {
 		for a, side := range w.box {
 			velocity[a] = 0.9*velocity[a] + math.Sqrt(0.19)*w.speed*random.NormFloat64()
 			x[a] += velocity[a]
-			if s.Truth.Set(t, a, x[a]); !w.endless {
+			s.Truth.Set(t, a, x[a])
+			if !w.endless {
 				s.Truth.Set(t, a, math.Abs(math.Remainder(x[a], 2*side)))
 			}
 		}

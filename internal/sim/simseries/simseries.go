@@ -4,7 +4,6 @@ package simseries
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
@@ -89,15 +88,6 @@ func Simulate(o Options) (*Series, error) {
 		readings[i] += w.noise * noise.NormFloat64()
 	}
 	return s, nil
-}
-
-// Frame returns row i of Readings as an image, clipped to its range.
-func (s *Series) Frame(i int) frame.Image {
-	image := frame.New(s.Size, 1)
-	for p, v := range s.Readings.RawRowView(i) {
-		image.Pix[p] = uint8(math.Round(255 * min(max(v, 0), 1)))
-	}
-	return image
 }
 
 // mapRows applies f to the truth, row by row.

@@ -47,7 +47,7 @@ func TestCommandsMoveTheArmWhoseJointsAreLit(t *testing.T) {
 			t.Fatalf("%s moved by %v", s.Commands[i], moved)
 		}
 		x, y := int(math.Round(s.Joints.At(i, 0))), int(math.Round(s.Joints.At(i, 1)))
-		if image := s.Frame(i); image.Pix[y*s.Size.Width+x] < 220 {
+		if s.Readings.At(i, y*s.Size.Width+x) < 220.0/255 {
 			t.Fatalf("frame %d is dark at the elbow", i)
 		}
 	}

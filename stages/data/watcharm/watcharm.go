@@ -9,6 +9,7 @@ import (
 	"example.com/diffeolab/internal/sim/simlog"
 	"example.com/diffeolab/internal/sim/simseries"
 	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/internal/store/series"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/artifact"
@@ -88,7 +89,9 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		header.Commands = append(header.Commands, f.Command)
 	}
 
-	log := simlog.Log{Header: header, Steps: steps, Draw: func(k int, pix []uint8) { copy(pix, arm.Frame(k).Pix) }}
+	video := series.Series{Readings: arm.Readings}
+	video.Size, video.Channels = arm.Size, 1
+	log := simlog.Log{Header: header, Steps: steps, Draw: func(k int, pix []uint8) { copy(pix, video.Frame(k).Pix) }}
 	if err := log.Write(ctx, job.Path(artifact.LogFile), s.Holdout, 0); err != nil {
 		return err
 	}
