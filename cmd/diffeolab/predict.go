@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/diffeolab/internal/chart"
+	"example.com/diffeolab/internal/chart/mapimage"
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/sequence"
 	"example.com/diffeolab/internal/format"
@@ -19,6 +23,7 @@ import (
 	"example.com/diffeolab/internal/ingest/tolog"
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/model/kinds"
+	"example.com/diffeolab/stages/present/pictures"
 )
 
 const aboutPredict = `Predict draws what the camera will see after a sequence of commands.
@@ -68,7 +73,8 @@ func predictCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&flags.out, "out", ".", "write the files in `DIR`")
 	cmd.Flags().StringVar(&flags.name, "name", "", "call the files `NAME` (default: prediction, numbered if that is taken)")
-	cmd.Flags().StringArrayVar(&flags.states, "state", nil, "the robot's `STATE`, as NAME=NUMBER,..., for a model that depends on it; once for all commands, or once for each")
+	cmd.Flags().StringArrayVar(&flags.states, "state", nil,
+		"the robot's `STATE`, as NAME=NUMBER,..., for a model that depends on it; once for all commands, or once for each")
 	cmd.Flags().IntVar(&flags.frame, "frame", 0, "if IMAGE is a log, start from its frame `N`, counted from 0")
 	cmd.Flags().StringVar(&flags.camera, "camera", "", "if IMAGE is a log, the `STREAM` to take the frame from")
 	cmd.Flags().BoolVar(&flags.force, "force", false, "replace files that exist")
@@ -126,7 +132,8 @@ func (f predictFlags) predict(cmd *cobra.Command, modelPath, imagePath string, c
 	if err != nil {
 		return refuse(err)
 	}
-	files, err := outcome.Draw()
+	certainty := &model.Map{Size: outcome.Given.Size, Certainty: outcome.Certainty}
+	files, err := drawOutcome(outcome, certainty)
 	if err != nil {
 		return err
 	}
@@ -134,7 +141,8 @@ func (f predictFlags) predict(cmd *cobra.Command, modelPath, imagePath string, c
 	if err != nil {
 		return err
 	}
-	cmd.Printf("After %s, the model is sure of %.0f%% of the image.\nWrote %s.\n", outcome.Plan, 100*outcome.SureShare(), strings.Join(paths, ", "))
+	cmd.Printf("After %s, the model is sure of %.0f%% of the image.\nWrote %s.\n",
+		outcome.Plan, 100*certainty.SureShare(), strings.Join(paths, ", "))
 	return nil
 }
 
@@ -150,20 +158,40 @@ func readImage(path string) (frame.Image, error) {
 	return im, nil
 }
 
+// drawOutcome returns three PNG files: a figure, the predicted frame, and its certainty in shades of grey.
+func drawOutcome(o *sequence.Outcome, certainty *model.Map) ([][]byte, error) {
+	scale, grey := pictures.DefaultColours.Certainty(), frame.New(certainty.Size, 1)
+	for i, z := range certainty.Certainty {
+		grey.Pix[i] = uint8(255*z + 0.5)
+	}
+	panels := chart.Grid(3,
+		chart.Picture{Image: o.Given.Standard(), Title: "given"},
+		chart.Picture{Image: o.Predicted.Standard(), Title: "predicted"},
+		chart.Picture{Image: mapimage.Detail(frame.MaxSide).Certainty(certainty, scale), Title: "certainty"})
+	page, err := chart.Figure{Title: o.Plan, Rows: panels, Keys: []chart.Key{scale}}.Draw()
+	if err != nil {
+		return nil, err
+	}
+	figure, err := page.PNG()
+	var predicted, shades bytes.Buffer
+	err = errors.Join(err, o.Predicted.EncodePNG(&predicted), grey.EncodePNG(&shades))
+	return [][]byte{figure, predicted.Bytes(), shades.Bytes()}, err
+}
+
 // save writes the files under the chosen name, or else the first that is free for all of them.
-func (f predictFlags) save(files []sequence.File) ([]string, error) {
+func (f predictFlags) save(files [][]byte) ([]string, error) {
 	name := cmp.Or(strings.TrimSuffix(f.name, ".png"), "prediction")
-	paths, taken := pathsOf(filepath.Join(f.out, name), files)
+	paths, taken := pathsOf(filepath.Join(f.out, name))
 	for n := 2; taken != "" && !f.force; n++ {
 		if f.name != "" {
 			return nil, refuse(fmt.Errorf("%s exists already; choose another --name, or replace it with --force", taken))
 		}
-		paths, taken = pathsOf(filepath.Join(f.out, fmt.Sprintf("%s-%d", name, n)), files)
+		paths, taken = pathsOf(filepath.Join(f.out, fmt.Sprintf("%s-%d", name, n)))
 	}
 	for i, path := range paths {
-		err := createFile(path, files[i].PNG)
+		err := createFile(path, files[i])
 		if f.force && errors.Is(err, fs.ErrExist) {
-			err = os.WriteFile(path, files[i].PNG, 0o666)
+			err = os.WriteFile(path, files[i], 0o666)
 		}
 		if err != nil {
 			return nil, err
@@ -172,10 +200,10 @@ func (f predictFlags) save(files []sequence.File) ([]string, error) {
 	return paths, nil
 }
 
-// pathsOf returns where the files would go, and one of those paths that exists, if any does.
-func pathsOf(stem string, files []sequence.File) (paths []string, taken string) {
-	for _, file := range files {
-		path := stem + file.Suffix + ".png"
+// pathsOf returns where drawOutcome's files would go, and one of those paths that exists, if any does.
+func pathsOf(stem string) (paths []string, taken string) {
+	for _, suffix := range []string{"", "-frame", "-certainty"} {
+		path := stem + suffix + ".png"
 		if _, err := os.Lstat(path); err == nil {
 			taken = cmp.Or(taken, path)
 		}

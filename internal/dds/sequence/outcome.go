@@ -1,18 +1,11 @@
 package sequence
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"image/color"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"example.com/diffeolab/internal/chart"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/numeric/texel"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -61,56 +54,4 @@ func describe(actions []predict.Action) string {
 		words = append(words, text)
 	}
 	return strings.Join(words, ", ")
-}
-
-// SureShare is the share of pixels that count as predicted.
-func (o *Outcome) SureShare() float64 {
-	sure := 0
-	for _, z := range o.Certainty {
-		if z >= texel.Sure {
-			sure++
-		}
-	}
-	return float64(sure) / float64(len(o.Certainty))
-}
-
-// A File is a picture, and what its name ends with.
-type File struct {
-	Suffix string
-	PNG    []byte
-}
-
-// Draw returns a figure of the outcome, the predicted frame, and its certainty in shades of grey.
-func (o *Outcome) Draw() ([]File, error) {
-	size := o.Given.Size
-	scale := chart.Scale{Label: "certainty", Ramp: chart.Viridis, Max: 1}
-	coloured := chart.Paint(size.Width, size.Height, func(x, y int) color.NRGBA { return scale.At(float64(o.Certainty[y*size.Width+x])) })
-	figure, err := pngOf(chart.Figure{
-		Title: o.Plan,
-		Rows: chart.Grid(3, chart.Picture{Image: o.Given.Standard(), Title: "given"},
-			chart.Picture{Image: o.Predicted.Standard(), Title: "predicted"}, chart.Picture{Image: coloured, Title: "certainty"}),
-		Keys: []chart.Key{scale},
-	})
-	if err != nil {
-		return nil, err
-	}
-	grey := frame.New(size, 1)
-	for i, z := range o.Certainty {
-		grey.Pix[i] = uint8(255*z + 0.5)
-	}
-	var predicted, certainty bytes.Buffer
-	err = errors.Join(o.Predicted.EncodePNG(&predicted), grey.EncodePNG(&certainty))
-	return []File{{"", figure}, {"-frame", predicted.Bytes()}, {"-certainty", certainty.Bytes()}}, err
-}
-
-func pngOf(figure chart.Figure) (png []byte, err error) {
-	dir, err := os.MkdirTemp("", "diffeolab-predict")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := figure.Save(filepath.Join(dir, "figure")); err != nil {
-		return nil, err
-	}
-	return os.ReadFile(filepath.Join(dir, "figure.png"))
 }

@@ -1,4 +1,4 @@
-// Package sequence reads a sequence of commands, as a person types it, follows it with a predictor and draws the outcome.
+// Package sequence reads a sequence of commands, as a person types it, and follows it with a predictor.
 package sequence
 
 import (
@@ -52,7 +52,8 @@ func parseCommand(p predict.Predictor, text string) (action predict.Action, err 
 		return predict.Action{Command: text}, nil
 	}
 	values, err := numbers(text)
-	if continuous := err == nil || strings.Contains(text, "="); continuous && len(inputs.ValueNames) > 0 {
+	continuous := err == nil || strings.Contains(text, "=")
+	if continuous && len(inputs.ValueNames) > 0 {
 		if action.Values, err = named(text, inputs.ValueNames, true); err != nil {
 			return action, fmt.Errorf("command %q: %w", text, err)
 		}
