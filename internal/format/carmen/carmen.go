@@ -15,19 +15,23 @@ import (
 
 	"example.com/diffeolab/internal/format/rangefinder"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // sickMaxRange is where a SICK LMS's error codes start, in metres.
 const sickMaxRange = 80
+
+// detectLines is how far Detect looks: well past the comments that head a log.
+const detectLines = 200
 
 // sameLaser lists the kinds of line in which CARMEN repeats one sensor's scans, best first.
 var sameLaser = [][]string{{"ROBOTLASER1", "FLASER", "RAWLASER1"}, {"ROBOTLASER2", "RLASER", "RAWLASER2"}}
 
 // Log is an open CARMEN log. Each kind of line is a stream.
 type Log struct {
+	recording.Listed
 	path    string
 	streams []*stream
-	notes   []string
 }
 
 type stream struct {
@@ -45,7 +49,7 @@ func Detect(path string) bool {
 		kind := l.kind()
 		_, found = layoutOf(kind)
 		found = found || string(kind) == "PARAM"
-		if found || l.number > 200 {
+		if found || l.number > detectLines {
 			return errStop
 		}
 		return nil
@@ -84,10 +88,13 @@ func Open(ctx context.Context, path string) (*Log, error) {
 		return nil, err
 	}
 	if cut || lost > 0 {
-		log.notes = append(log.notes, fmt.Sprintf(
-			"The log is cut off: every complete line was read; an incomplete %d bytes at its end, and whatever followed, were lost.", lost))
+		log.Notef("The log is cut off: every complete line was read; "+
+			"an incomplete %d bytes at its end, and whatever followed, were lost.", lost)
 	}
 	log.finish(limits)
+	for _, s := range log.streams {
+		log.Sources = append(log.Sources, log.source(s))
+	}
 	return log, nil
 }
 
@@ -183,7 +190,7 @@ func (s *stream) deriveMotions() {
 	s.use(recording.Command, recording.Change, "forward", "turn")
 
 	// The motion is measured, so jitter in the times does no harm; only a real pause breaks a pair.
-	usual := slices.Sorted(slices.Values(steps))[s.Count/2]
+	usual := stats.Median(steps)
 	s.Images.Paired = true
 	s.samples.Breaks = make([]bool, s.Count)
 	for i, step := range steps {
@@ -191,48 +198,30 @@ func (s *stream) deriveMotions() {
 	}
 }
 
-// Streams implements recording.Recording.
-func (log *Log) Streams() []recording.Stream {
-	streams := make([]recording.Stream, len(log.streams))
-	for i, s := range log.streams {
-		streams[i] = s.Stream
+func (log *Log) source(s *stream) recording.Source {
+	samples := s.samples
+	samples.Columns = nil
+	return recording.Source{
+		Stream:  s.Stream,
+		Samples: samples,
+		Column:  func(field int) (recording.Column, error) { return s.samples.Columns[field], nil },
+		Frames: func(ctx context.Context, wanted []int, yield func(recording.Frame) error) error {
+			return log.scans(ctx, s, wanted, yield)
+		},
 	}
-	return streams
 }
 
-// Read implements recording.Recording.
-func (log *Log) Read(_ context.Context, requests ...recording.Request) ([]recording.Samples, error) {
-	all := make([]recording.Samples, len(requests))
-	for r, request := range requests {
-		s := log.find(request.Stream)
-		if s == nil {
-			return nil, fmt.Errorf("%s has no %s lines", log.path, request.Stream)
-		}
-		all[r] = s.samples
-		all[r].Columns = nil
-		for _, path := range request.Fields {
-			i := slices.IndexFunc(s.Fields, func(f recording.Field) bool { return f.Path == path })
-			if i < 0 {
-				return nil, fmt.Errorf("%s has no field %s", log.path, path)
-			}
-			all[r].Columns = append(all[r].Columns, recording.Column{Numbers: slices.Clone(s.samples.Columns[i].Numbers)})
-		}
-	}
-	return all, nil
-}
-
-// Frames implements recording.Recording.
-func (log *Log) Frames(ctx context.Context, name string, wanted []int, yield func(recording.Frame) error) error {
-	s := log.find(name)
-	if s == nil || s.Images == nil {
-		return fmt.Errorf("%s has no scans in %s lines", log.path, name)
+// scans reads the file again for the wanted scans of a stream.
+func (log *Log) scans(ctx context.Context, s *stream, wanted []int, yield func(recording.Frame) error) error {
+	if s.Images == nil {
+		return fmt.Errorf("%s has no scans in %s lines", log.path, s.Name)
 	}
 	index := -1
 	_, err := eachLine(ctx, log.path, func(l line) error {
 		if len(wanted) == 0 {
 			return errStop
 		}
-		if string(l.kind()) != name {
+		if string(l.kind()) != s.Name {
 			return nil
 		}
 		index++
@@ -261,9 +250,3 @@ func (s *stream) decode(text []byte) (recording.Picture, error) {
 	ranges, err := m.ranges(s.maxRange)
 	return s.fan.Picture(ranges, m.fan), err
 }
-
-// Notes implements recording.Recording.
-func (log *Log) Notes() []string { return log.notes }
-
-// Close implements recording.Recording. The file is open only while it is read.
-func (log *Log) Close() error { return nil }

@@ -3,10 +3,8 @@ package lerobot
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -113,14 +111,8 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // isDownloaded reports whether a file is there, and is not the stub that Git LFS leaves in its place.
 func isDownloaded(path string) bool {
 	const stub = "version https://git-lfs"
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	start := make([]byte, len(stub))
-	_, err = io.ReadFull(file, start)
-	return err == nil && string(start) != stub
+	start := usertable.Start(path, len(stub))
+	return start != "" && start != stub
 }
 
 // camera makes a stream of one camera's frames, with a message per row of the episodes.

@@ -7,7 +7,7 @@ import (
 )
 
 // Listed is a Recording whose tables are in memory and whose images are read
-// on demand. Every format but the bags and scans builds one.
+// on demand. Every format but the bags builds one.
 type Listed struct {
 	Sources []Source
 	// Tried is what Files returns.

@@ -9,6 +9,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/ros/bag"
 	"example.com/diffeolab/internal/format/ros/msg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // table collects the times, places and some fields of a topic's messages.
@@ -108,15 +109,14 @@ func (t *table) stampsAgree() bool {
 func (t *table) samples(origin int64, paths []string) recording.Samples {
 	s := recording.Samples{Count: len(t.rows), Times: make([]time.Duration, len(t.rows))}
 	stamped := t.stampsAgree()
-	order := make([]int, len(t.rows))
 	for i, r := range t.rows {
-		s.Times[i], order[i] = time.Duration(r.recorded-origin), i
+		s.Times[i] = time.Duration(r.recorded - origin)
 		if stamped {
 			s.Times[i] = time.Duration(r.stamp - origin)
 		}
 	}
 	for _, path := range paths {
-		s.Columns = append(s.Columns, t.column(path, order))
+		s.Columns = append(s.Columns, t.column(path, stats.Indices(len(t.rows))))
 	}
 	return s
 }

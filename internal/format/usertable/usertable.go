@@ -6,7 +6,6 @@
 package usertable
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Limits on one table, which is held in memory.
@@ -66,15 +66,20 @@ func Read(path string, options Options) (*Table, error) {
 }
 
 // IsParquet reports whether the file at path starts as Parquet files do.
-func IsParquet(path string) bool {
+func IsParquet(path string) bool { return Start(path, 4) == "PAR1" }
+
+// Start returns the first n bytes of a file, or "" if they cannot be read.
+func Start(path string, n int) string {
 	file, err := os.Open(path)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer func() { _ = file.Close() }()
-	magic := make([]byte, 4)
-	_, err = io.ReadFull(file, magic)
-	return err == nil && bytes.Equal(magic, []byte("PAR1"))
+	start := make([]byte, n)
+	if _, err := io.ReadFull(file, start); err != nil {
+		return ""
+	}
+	return string(start)
 }
 
 // Rows is the number of rows, not counting the header or blank ones.
@@ -136,10 +141,7 @@ func (t *Table) Select(name string) ([]*Column, error) {
 
 // SortBy puts the rows in the order of a column's text. The table must have no Binary column.
 func (t *Table) SortBy(column *Column, compare func(a, b string) int) {
-	keys, order := column.Text(), make([]int, t.rows)
-	for i := range order {
-		order[i] = i
-	}
+	keys, order := column.Text(), stats.Indices(t.rows)
 	slices.SortStableFunc(order, func(a, b int) int { return compare(keys[a], keys[b]) })
 	t.lines = reorder(t.lines, order)
 	for _, c := range t.Columns {

@@ -80,7 +80,8 @@ func inOrder[T any](ctx context.Context, produce producer, work func(source) (T,
 	})
 	i := 0
 	for t := range queue {
-		if <-t.done; t.err != nil {
+		<-t.done
+		if t.err != nil {
 			return t.err
 		}
 		if err := visit(i, t.result); err != nil {

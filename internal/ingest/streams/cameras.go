@@ -49,7 +49,7 @@ func preferred(all []recording.Stream) []recording.Stream {
 	cameras := all
 	most := slices.MaxFunc(all, func(a, b recording.Stream) int { return a.Count - b.Count }).Count
 	for _, isPreferred := range []func(recording.Stream) bool{
-		func(s recording.Stream) bool { return 20*s.Count >= most }, // not a map or a snapshot
+		func(s recording.Stream) bool { return 20*s.Count >= most }, // not a map or a snapshot, which are far rarer
 		func(s recording.Stream) bool { return s.Images.Paired && s.Images.Sensor.Kind != robotlog.Scan },
 		func(s recording.Stream) bool { return s.Images.Sensor.Kind == robotlog.Camera },
 		func(s recording.Stream) bool { return s.Images.Sensor.Kind == robotlog.Depth },

@@ -10,6 +10,7 @@ import (
 	"example.com/diffeolab/internal/ingest/pairing"
 	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/store/series"
 )
 
 // command is a recording's commands, on the timeline of its frames.
@@ -201,23 +202,15 @@ func (c *command) keep(dimensions []int) {
 	if len(dimensions) == len(c.fields) {
 		return
 	}
-	c.fields = pick(c.fields, dimensions)
+	c.fields = series.Pick(c.fields, dimensions)
 	c.Rows = pickEach(c.Rows, dimensions)
-}
-
-func pick[T any](from []T, positions []int) []T {
-	out := make([]T, len(positions))
-	for i, position := range positions {
-		out[i] = from[position]
-	}
-	return out
 }
 
 func pickEach(rows [][]float64, dimensions []int) [][]float64 {
 	out := make([][]float64, len(rows))
 	for i, row := range rows {
 		if row != nil {
-			out[i] = pick(row, dimensions)
+			out[i] = series.Pick(row, dimensions)
 		}
 	}
 	return out

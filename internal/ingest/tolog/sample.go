@@ -13,6 +13,7 @@ import (
 	"example.com/diffeolab/internal/ingest/motion"
 	"example.com/diffeolab/internal/ingest/pairing"
 	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/store/series"
 )
 
 // motionSample is the motion in a sample of the training steps.
@@ -44,7 +45,7 @@ func (p *planner) measure(ctx context.Context) (*motionSample, error) {
 			sampled = append(sampled, k)
 		}
 	}
-	wanted := pick(t.Messages, sampled)
+	wanted := series.Pick(t.Messages, sampled)
 	// A short video is cheaper to decode to its end now than to start again for its test frames.
 	if t.Len() <= stretches*stretchFrames && p.camera.Type == "video" {
 		wanted = t.Messages

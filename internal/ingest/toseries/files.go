@@ -15,6 +15,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/diffeolab/internal/format"
+	"example.com/diffeolab/internal/format/frametable"
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/naming"
@@ -138,16 +140,14 @@ func kindOf(path string) string {
 			return noKind
 		}
 	}
-	switch extension := filepath.Ext(name); extension {
-	case ".png", ".jpg", ".jpeg":
+	documents := []string{".md", ".pdf", ".html", ".json", ".yaml", ".yml", ".toml", ".py", ".ipynb", ".zip"}
+	switch {
+	case imagefile.IsImage(name):
 		return frameKind
-	case ".csv", ".tsv", ".parquet":
+	case frametable.IsTable(name):
 		return tableKind
-	case ".md", ".pdf", ".html", ".json", ".yaml", ".yml", ".toml", ".py", ".ipynb", ".zip":
+	case slices.Contains(documents, filepath.Ext(name)):
 		return noKind
-	case "":
-		return "plain"
-	default:
-		return extension
 	}
+	return cmp.Or(filepath.Ext(name), "plain")
 }

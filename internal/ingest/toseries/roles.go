@@ -163,8 +163,9 @@ func holdsMeasurements(cells []string) bool {
 // isClock reports whether a column rises as a clock or a counter does, and as no
 // sensor does: nearly always, and evenly or from a date after 1973.
 func isClock(c *usertable.Column) bool {
+	const fewest = 8 // a shorter column may rise evenly by chance
 	values, err := c.Numbers()
-	if err != nil || len(values) < 8 {
+	if err != nil || len(values) < fewest {
 		return false
 	}
 	var rises []float64
@@ -176,7 +177,7 @@ func isClock(c *usertable.Column) bool {
 			falls++
 		}
 	}
-	if len(rises) < 4 || falls > len(values)/20 {
+	if len(rises) < fewest/2 || falls > len(values)/20 {
 		return false
 	}
 	slices.Sort(rises)
@@ -287,5 +288,6 @@ func dependsOnKey(c *usertable.Column, key []int, keys int) bool {
 		}
 		last[key[i]] = v
 	}
-	return others > 1.25*own
+	const clearly = 1.25 // the ratio is about 1 for a column that all sensors share
+	return others > clearly*own
 }

@@ -24,7 +24,7 @@ type Settings struct {
 	tolog.Settings
 }
 
-// Options returns the settings as ingest takes them, with a folder for temporary files.
+// Options returns the settings as tolog takes them, with a folder for temporary files.
 func (s Settings) Options(scratch string) tolog.Options {
 	return tolog.Options{Path: string(s.Path), Commands: string(s.Commands), Scratch: scratch, Settings: s.Settings}
 }
