@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/recorder"
 )
 
 func TestTickLabelsStateTheirValuesAndDoNotOverlap(t *testing.T) {
@@ -90,6 +92,29 @@ func TestWrappedTextFits(t *testing.T) {
 		width, most := vg.Length(30+random.IntN(100)), 1+random.IntN(3)
 		if wrapped := style.wrap(string(text), width, most); style.Width(wrapped) > width+1e-9 || strings.Count(wrapped, "\n") >= most {
 			t.Fatalf("%q in %d lines of %v: %q", string(text), most, width, wrapped)
+		}
+	}
+}
+
+func TestErrorBarsSpanTheirEnds(t *testing.T) {
+	area := vg.Rectangle{Max: vg.Point{X: 100, Y: 400}}
+	axes := Axes{Y: Axis{Log: true, Min: new(1.0), Max: new(1e4)}} // 100 points to a decade
+	p := axes.plot(newTextStyle(8), area.Size())
+	for span, want := range map[interval]interval{
+		{10, 100}: {100, 200}, {100, 10}: {100, 200}, {-5, 100}: {0, 200}, {-5, -1}: emptySpan(),
+	} {
+		var page recorder.Canvas
+		errorBar(draw.Canvas{Canvas: &page, Rectangle: area}, p, Ink, 1, span, false)
+		got := emptySpan()
+		for _, action := range page.Actions {
+			if stroke, ok := action.(*recorder.Stroke); ok {
+				for _, part := range stroke.Path {
+					got.include(math.Round(part.Pos.Y.Points()))
+				}
+			}
+		}
+		if got != want {
+			t.Errorf("the bar of %v covers %v points, want %v", span, got, want)
 		}
 	}
 }

@@ -105,8 +105,12 @@ func errorBar(c draw.Canvas, p *plot.Plot, colour color.NRGBA, at float64, span 
 	if math.IsNaN(span.lo+span.hi) || !horizontal && at != within(p.X, at) {
 		return
 	}
+	span = interval{min(span.lo, span.hi), max(span.lo, span.hi)}
 	if !finite(axis.Norm(span.lo)) {
 		span.lo = axis.Min
+	}
+	if span.hi < span.lo { // It lies wholly below a log axis.
+		return
 	}
 	style, reach := draw.LineStyle{Color: colour, Width: 0.6}, plotter.Errors{{High: span.hi - span.lo}}
 	if horizontal {

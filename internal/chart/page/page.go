@@ -10,7 +10,7 @@
 //   - Pictures keep their square pixels, which vgimg would blur.
 //   - The SVG draws its letters as shapes. vgsvg's need the reader's fonts.
 //   - The PNG gets a palette. In full colour, 23 of the built-in experiments'
-//     figures took 2.7 times the bytes.
+//     figures took 2.6 times the bytes.
 package page
 
 import (
