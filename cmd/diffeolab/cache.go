@@ -56,8 +56,9 @@ valid. It is safe during a run, whose files it leaves alone.`,
 			if limit.DryRun {
 				verb = "Would remove"
 			}
-			cmd.Printf("%s %s and %s (%s), leaving %s in %s\n", verb, english.Plural(t.Files, "file", ""),
-				english.Plural(t.Entries, "job record", ""), humanize.IBytes(uint64(t.Freed)), humanize.IBytes(uint64(t.Kept)), store.Dir())
+			cmd.Printf("%s %s and %s (%s), leaving %s in %s\n", verb,
+				english.Plural(t.Files, "file", ""), english.Plural(t.Entries, "job record", ""),
+				humanize.IBytes(uint64(t.Freed)), humanize.IBytes(uint64(t.Kept)), store.Dir())
 			return nil
 		},
 	}
@@ -107,7 +108,8 @@ func verifyCommand() *cobra.Command {
 				cmd.Println("damaged:", path)
 			}
 			if len(damaged) > 0 {
-				return exitError{exitDiffers, fmt.Errorf("removed %s of %d", english.Plural(len(damaged), "damaged file", ""), checked)}
+				count := english.Plural(len(damaged), "damaged file", "")
+				return exitError{exitDiffers, fmt.Errorf("removed %s of %d", count, checked)}
 			}
 			cmd.Printf("All %s in %s are intact\n", english.Plural(checked, "file", ""), store.Dir())
 			return nil

@@ -38,23 +38,21 @@ func (f *runFlags) check(cmd *cobra.Command, w work) error {
 	if err := s.claim(); err != nil {
 		return err
 	}
-	return s.runAnd(cmd.Context(), func(ctx context.Context) error {
-		s.display.Close()
-		if err := s.failures(); err != nil {
-			return err
-		}
-		return s.compare(ctx)
-	})
+	return s.runAnd(cmd.Context(), s.compare)
 }
 
 func (s *session) compare(ctx context.Context) error {
+	s.display.Close()
+	if err := s.failures(); err != nil {
+		return err
+	}
 	differences, agreements := 0, 0
 	for _, e := range s.plan.Experiments {
-		delivery, err := s.delivery(ctx, e)
+		outputs, err := s.outputs(ctx, e)
 		if err != nil {
 			return err
 		}
-		c, err := s.targets[e].Check(ctx, delivery)
+		c, err := s.targets[e].Check(ctx, outputs)
 		if err != nil {
 			return err
 		}
@@ -67,7 +65,8 @@ func (s *session) compare(ctx context.Context) error {
 	}
 	switch {
 	case differences > 0:
-		return exitError{exitDiffers, fmt.Errorf("%s from a fresh run", english.Plural(differences, "file differs", "files differ"))}
+		count := english.Plural(differences, "file differs", "files differ")
+		return exitError{exitDiffers, fmt.Errorf("%s from a fresh run", count)}
 	case agreements == 0:
 		return exitError{exitDiffers, errors.New("there were no results to compare; run without --check first")}
 	}

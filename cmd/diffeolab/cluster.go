@@ -44,7 +44,8 @@ func (c *clusterFlags) register(cmd *cobra.Command) {
 func (c *clusterFlags) chosen(cmd *cobra.Command, f *runFlags) (_ bool, err error) {
 	switch c.executor {
 	case "local":
-		for _, name := range []string{"slurm-cpus", "slurm-memory", "slurm-time", "slurm-partition", "slurm-batch", "slurm-option", "detach"} {
+		names := []string{"slurm-cpus", "slurm-memory", "slurm-time", "slurm-partition", "slurm-batch", "slurm-option", "detach"}
+		for _, name := range names {
 			if cmd.Flags().Changed(name) {
 				return false, refuse(fmt.Errorf("--%s needs --executor slurm", name))
 			}
@@ -94,7 +95,8 @@ func (c *clusterFlags) run(cmd *cobra.Command, f runFlags, w work) error {
 	if err := s.claim(); err != nil {
 		return err
 	}
-	shared.Work.Request, shared.Flags.CacheDir, shared.Flags.Jobs, shared.Flags.FailFast = s.plan.Request, s.Cache.Dir(), 0, false
+	shared.Work.Request, shared.Flags.CacheDir = s.plan.Request, s.Cache.Dir()
+	shared.Flags.Jobs, shared.Flags.FailFast = 0, false // these apply to the submitter only
 	description, err := json.Marshal(shared)
 	if err != nil {
 		return err
@@ -112,7 +114,7 @@ func (c *clusterFlags) run(cmd *cobra.Command, f runFlags, w work) error {
 	}
 	pending := s.In(runner.Pending)
 	if len(pending) == 0 {
-		s.revokeTurns()
+		s.supersedeSubmissions()
 		return s.finish(ctx)
 	}
 	if c.resources.Memory > 0 {
@@ -125,14 +127,15 @@ func (c *clusterFlags) run(cmd *cobra.Command, f runFlags, w work) error {
 		return err
 	}
 	for _, e := range s.plan.Experiments {
-		if err := s.turn(e).Give(submission); err != nil {
+		if err := s.latest(e).Set(submission); err != nil {
 			return err
 		}
 	}
 	if err := submission.Submit(ctx, s.plan, queue, c.resources, []string{program, "worker"}); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Submitted %s to Slurm as %s; the logs go to %s\n", english.Plural(len(pending), "job", ""), queue.Name, submission.Dir)
+	cmd.PrintErrf("Submitted %s to Slurm as %s; the logs go to %s\n",
+		english.Plural(len(pending), "job", ""), queue.Name, submission.Dir)
 	if c.detach {
 		return nil
 	}
@@ -140,7 +143,8 @@ func (c *clusterFlags) run(cmd *cobra.Command, f runFlags, w work) error {
 	if err := s.follow(ctx, queue, submission, pending); err != nil {
 		return err
 	}
-	if s.dropOvertaken(submission); len(s.plan.Experiments) == 0 {
+	s.dropSuperseded(submission)
+	if len(s.plan.Experiments) == 0 {
 		return nil
 	}
 	return s.finish(ctx)
@@ -197,44 +201,36 @@ func (s *session) follow(ctx context.Context, queue slurm.Queue, submission *slu
 	return cancelIfInterrupted(ctx, queue, err)
 }
 
-func (s *session) turn(e *experiment.Experiment) slurm.Turn {
-	return slurm.TurnFor(s.Cache, canonical(s.targets[e].Dir(pipeline.Results)))
+func (s *session) latest(e *experiment.Experiment) slurm.Latest {
+	return slurm.LatestFor(s.Cache, canonical(s.targets[e].Dir(pipeline.Results)))
 }
 
-// revokeTurns stops submissions that are still queued from publishing over this run.
-func (s *session) revokeTurns() {
+// supersedeSubmissions stops submissions that are still queued from publishing over this run.
+func (s *session) supersedeSubmissions() {
 	for _, e := range s.plan.Experiments {
-		s.turn(e).Revoke()
+		s.latest(e).Clear()
 	}
 }
 
-// dropOvertaken leaves out the experiments that have been run again since a submission.
-func (s *session) dropOvertaken(submission *slurm.Submission) {
+// dropSuperseded leaves out the experiments that have been run again since a submission.
+func (s *session) dropSuperseded(submission *slurm.Submission) {
 	s.plan.Experiments = slices.DeleteFunc(s.plan.Experiments, func(e *experiment.Experiment) bool {
-		overtaken := !s.turn(e).Belongs(submission)
-		if overtaken {
+		superseded := !s.latest(e).Is(submission)
+		if superseded {
 			s.cmd.Printf("%s has been run again since; these results stay in the cache\n", e.Name)
 		}
-		return overtaken
+		return superseded
 	})
-}
-
-func openSubmission(dir string) (*slurm.Submission, clusterWork, error) {
-	var w clusterWork
-	submission, err := slurm.Open(dir)
-	if err == nil {
-		err = json.Unmarshal(submission.Work, &w)
-	}
-	return submission, w, err
 }
 
 // runTask runs one task of an array.
 func runTask(cmd *cobra.Command, dir, array string) error {
-	submission, w, err := openSubmission(dir)
+	submission, w, err := slurm.Open[clusterWork](dir)
 	if err != nil {
 		return err
 	}
-	return submission.RunTask(cmd.Context(), array, func(own []int, memory int64) error { return w.runBatch(cmd, submission, own, memory) })
+	runBatch := func(own []int, memory int64) error { return w.runBatch(cmd, submission, own, memory) }
+	return submission.RunTask(cmd.Context(), array, runBatch)
 }
 
 func (w clusterWork) runBatch(cmd *cobra.Command, submission *slurm.Submission, own []int, memory int64) error {
@@ -263,7 +259,7 @@ func (w clusterWork) runBatch(cmd *cobra.Command, submission *slurm.Submission, 
 
 // publishSubmission is the last job of a submission.
 func publishSubmission(cmd *cobra.Command, dir string) error {
-	submission, w, err := openSubmission(dir)
+	submission, w, err := slurm.Open[clusterWork](dir)
 	if err != nil {
 		return err
 	}
@@ -272,7 +268,7 @@ func publishSubmission(cmd *cobra.Command, dir string) error {
 		return err
 	}
 	defer s.Cache.Close()
-	s.dropOvertaken(submission)
+	s.dropSuperseded(submission)
 	if err := s.claim(); err != nil {
 		return err
 	}

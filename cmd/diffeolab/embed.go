@@ -48,11 +48,12 @@ results/NAME, and prints each choice that it made with the flag that changes it.
 	t.flag("smoothing", "blur the readings in time by this many `SAMPLES` (default: by their noise)", "embedding.smoothing")
 	t.flag("time-scale", "take changes shorter than this many `SAMPLES` for noise (default: selected)", "embedding.prior.time_scale")
 	t.flag("width", "make the kernel this many `SPACINGS` of landmarks wide (default: selected)", "embedding.width")
-	t.more = func([]string) ([]experiment.Override, error) {
-		if cmd.Flags().Changed("truth") || slices.ContainsFunc(t.Sets, func(set string) bool { return strings.HasPrefix(set, "series.truth") }) {
-			return nil, nil
+	t.derived = func() []experiment.Override {
+		setsTruth := func(set string) bool { return strings.HasPrefix(set, "series.truth") }
+		if cmd.Flags().Changed("truth") || slices.ContainsFunc(t.Sets, setsTruth) {
+			return nil
 		}
-		return []experiment.Override{fill("scores.run"), fill("errors.run"), fill("comparison.run")}, nil
+		return []experiment.Override{fill("scores.run"), fill("errors.run"), fill("comparison.run")}
 	}
 	return cmd
 }

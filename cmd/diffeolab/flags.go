@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -84,7 +82,8 @@ func (f *runFlags) register(cmd *cobra.Command) {
 // request asks for the named experiments, or for all reproductions.
 func (f *runFlags) request(names []string) (experiment.Request, error) {
 	if len(names) == 0 {
-		names = slices.DeleteFunc(library.Names(), func(name string) bool { return slices.Contains(experiments.Templates, name) })
+		isTemplate := func(name string) bool { return slices.Contains(experiments.Templates, name) }
+		names = slices.DeleteFunc(library.Names(), isTemplate)
 	}
 	request := experiment.Request{Experiments: names, Until: f.Until, Name: f.Name}
 	for _, set := range f.Sets {
@@ -95,13 +94,6 @@ func (f *runFlags) request(names []string) (experiment.Request, error) {
 		request.Overrides = append(request.Overrides, override)
 	}
 	return request, nil
-}
-
-func (f *runFlags) jobs() (int, error) {
-	if f.Jobs < 0 {
-		return 0, refuse(errors.New("--jobs cannot be negative"))
-	}
-	return cmp.Or(f.Jobs, runtime.GOMAXPROCS(0)), nil
 }
 
 func (f *runFlags) memory() (int64, error) {

@@ -20,8 +20,8 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [NAME]",
 		Short: "Write a built-in experiment's TOML for editing",
-		Long: "Init writes the built-in experiment NAME, by default learn, to NAME.toml.\nIt never replaces a file. The built-in experiments are:\n\n  " +
-			strings.Join(library.Names(), "\n  "),
+		Long: "Init writes the built-in experiment NAME, by default learn, to NAME.toml.\n" +
+			"It never replaces a file. The built-in experiments are:\n\n  " + strings.Join(library.Names(), "\n  "),
 		Example: `  diffeolab init dds-sweep
   diffeolab init dds-sweep --name my-sweep && diffeolab run my-sweep.toml`,
 		Args:      cobra.MaximumNArgs(1),
@@ -67,7 +67,7 @@ func createFile(path string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

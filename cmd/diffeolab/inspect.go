@@ -24,10 +24,12 @@ flags for reading a log, and writes nothing.`,
   diffeolab inspect my-robot.bag --command /cmd_vel.angular.z --bins=-0.2,0.2`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			given, words := settings.Table{"path": settings.Word(args[0])}, []string{"diffeolab", "learn", args[0]}
+			given := settings.Table{"path": settings.Word(args[0])}
+			words := []string{"diffeolab", "learn", args[0]}
 			for _, f := range logFlags {
 				if flag := cmd.Flags().Lookup(f.name); flag.Changed {
-					given[f.name], words = settings.Word(flag.Value.String()), append(words, "--"+f.name+"="+flag.Value.String())
+					given[f.name] = settings.Word(flag.Value.String())
+					words = append(words, "--"+f.name+"="+flag.Value.String())
 				}
 			}
 			s := convert.Settings{Settings: tolog.Defaults()}

@@ -54,20 +54,15 @@ func registerLogFlags(cmd *cobra.Command) {
 
 // addLogFlags gives a template the flags that fill in its convert stage. That
 // stage's log is too bulky to publish on every run, so only --until does it.
-// Call this after setting t.more.
 func (t *template) addLogFlags(stage string) {
 	registerLogFlags(t.cmd)
 	for _, f := range logFlags {
-		t.bind(f.name, stage+"."+f.name)
+		t.bindings = append(t.bindings, binding{f.name, stage + "." + f.name})
 	}
-	more := t.more
-	t.more = func(args []string) (overrides []experiment.Override, err error) {
-		if more != nil {
-			overrides, err = more(args)
+	t.derived = func() []experiment.Override {
+		if t.Until != stage {
+			return nil
 		}
-		if t.Until == stage {
-			overrides = append(overrides, fill(stage+".export", "true"))
-		}
-		return overrides, err
+		return []experiment.Override{fill(stage+".export", "true")}
 	}
 }

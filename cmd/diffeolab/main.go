@@ -68,7 +68,7 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
-// refuse marks an error as the user's to mend before anything can run.
+// refuse marks an error as one that the user must fix before anything can run.
 func refuse(err error) error {
 	if err == nil {
 		return nil
@@ -145,11 +145,8 @@ var version string
 
 func describeVersion() string {
 	build, ok := debug.ReadBuildInfo()
-	switch {
-	case !ok:
+	if !ok {
 		return version
-	case version == "":
-		return fmt.Sprintf("%s (%s)", build.Main.Version, build.GoVersion)
 	}
-	return fmt.Sprintf("%s (%s)", version, build.GoVersion)
+	return fmt.Sprintf("%s (%s)", cmp.Or(version, build.Main.Version), build.GoVersion)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -29,11 +30,11 @@ type work struct {
 // A session is a plan with what it takes to run and publish it.
 type session struct {
 	*runner.Runner
-	cmd      *cobra.Command
-	plan     *experiment.Plan
-	display  *progress.Display
-	targets  map[*experiment.Experiment]publish.Target
-	receipts map[*experiment.Experiment]publish.Receipt
+	cmd       *cobra.Command
+	plan      *experiment.Plan
+	display   *progress.Display
+	targets   map[*experiment.Experiment]publish.Target
+	published map[*experiment.Experiment]publish.Summary
 }
 
 // run does the work, and prints a summary.
@@ -46,11 +47,11 @@ func (f *runFlags) run(cmd *cobra.Command, w work) error {
 	if err := s.claim(); err != nil {
 		return err
 	}
-	s.revokeTurns()
+	s.supersedeSubmissions()
 	return s.finish(cmd.Context())
 }
 
-// start plans the work. adjust, if not nil, has the last word on how it is run.
+// start plans the work. adjust, if not nil, may change the options last.
 func (f *runFlags) start(cmd *cobra.Command, w work, adjust func(*experiment.Plan, *runner.Options)) (*session, error) {
 	plan, err := library.Load(w.Request)
 	if err != nil {
@@ -58,7 +59,7 @@ func (f *runFlags) start(cmd *cobra.Command, w work, adjust func(*experiment.Pla
 	}
 	s := &session{
 		cmd: cmd, plan: plan, display: progress.New(cmd.ErrOrStderr()),
-		targets: map[*experiment.Experiment]publish.Target{}, receipts: map[*experiment.Experiment]publish.Receipt{},
+		targets: map[*experiment.Experiment]publish.Target{}, published: map[*experiment.Experiment]publish.Summary{},
 	}
 	var names []string
 	for _, e := range plan.Experiments {
@@ -69,12 +70,14 @@ func (f *runFlags) start(cmd *cobra.Command, w work, adjust func(*experiment.Pla
 	if err != nil {
 		return nil, err
 	}
-	options.Observer, options.Scanner = s.display, options.Cache.Scanner(publish.Folders(f.Out, names...)...)
+	options.Observer = s.display
+	options.Scanner = options.Cache.Scanner(publish.Folders(f.Out, names...)...)
 	if adjust != nil {
 		adjust(plan, &options)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		// Left alone, the collector lets the heap grow to twice what jobs hold.
+		// Left alone, the collector lets the heap grow to twice what jobs hold. A tenth
+		// is kept for memory outside the heap, and below 64 MiB the collector would never rest.
 		debug.SetMemoryLimit(max(options.Memory/10*9, 64<<20))
 	}
 	s.Runner, err = runner.New(plan, options)
@@ -82,11 +85,13 @@ func (f *runFlags) start(cmd *cobra.Command, w work, adjust func(*experiment.Pla
 }
 
 func (f *runFlags) options() (runner.Options, error) {
-	jobs, errJobs := f.jobs()
+	if f.Jobs < 0 {
+		return runner.Options{}, refuse(errors.New("--jobs cannot be negative"))
+	}
 	memory, errMemory := f.memory()
 	size, errSize := f.size("cache-size")
 	self, errSelf := os.Executable()
-	if err := errors.Join(errJobs, errMemory, errSize, errSelf); err != nil {
+	if err := errors.Join(errMemory, errSize, errSelf); err != nil {
 		return runner.Options{}, err
 	}
 	store, err := f.open()
@@ -94,7 +99,7 @@ func (f *runFlags) options() (runner.Options, error) {
 		return runner.Options{}, err
 	}
 	return runner.Options{
-		Cache: store, CacheSize: size, Jobs: jobs, Memory: memory, FailFast: f.FailFast,
+		Cache: store, CacheSize: size, Jobs: cmp.Or(f.Jobs, runtime.GOMAXPROCS(0)), Memory: memory, FailFast: f.FailFast,
 		CodeHash: stages.Source().Hash,
 		Machine:  machine.Describe(),
 		Worker:   []string{self, "worker", "job"},
@@ -141,7 +146,8 @@ func (s *session) claim() error {
 				target.Owner, err = taken.Owner, nil
 			}
 		}
-		s.targets[e], errs = target, append(errs, err)
+		s.targets[e] = target
+		errs = append(errs, err)
 	}
 	return refuse(errors.Join(errs...))
 }
@@ -164,25 +170,25 @@ func (s *session) runAnd(ctx context.Context, deliver func(context.Context) erro
 	return err
 }
 
-func (s *session) delivery(ctx context.Context, e *experiment.Experiment) (publish.Delivery, error) {
+func (s *session) outputs(ctx context.Context, e *experiment.Experiment) (publish.Outputs, error) {
 	recipes, err := s.Recipes(ctx, e)
-	return publish.Delivery{Experiment: e, Entries: s.Entry, Recipes: recipes, Cache: s.Cache, Scanner: s.Scanner}, err
+	return publish.Outputs{Experiment: e, Entries: s.Entry, Recipes: recipes, Cache: s.Cache, Scanner: s.Scanner}, err
 }
 
 func (s *session) publish(ctx context.Context) error {
 	for _, e := range s.plan.Experiments {
-		delivery, err := s.delivery(ctx, e)
+		outputs, err := s.outputs(ctx, e)
 		if err != nil {
 			return err
 		}
-		receipt, err := s.targets[e].Publish(ctx, delivery)
+		summary, err := s.targets[e].Publish(ctx, outputs)
 		if err != nil {
 			return err
 		}
-		// Another experiment's lost file has this one published twice.
-		earlier := s.receipts[e]
-		receipt.Warnings, receipt.Removed = append(earlier.Warnings, receipt.Warnings...), append(earlier.Removed, receipt.Removed...)
-		s.receipts[e] = receipt
+		// If another experiment has lost a file, this one is published twice.
+		summary.Warnings = append(s.published[e].Warnings, summary.Warnings...)
+		summary.Removed = append(s.published[e].Removed, summary.Removed...)
+		s.published[e] = summary
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -42,15 +43,13 @@ has changed since the results in --out were made. It runs nothing.`,
 			case asJSON:
 				encoder := json.NewEncoder(cmd.OutOrStdout())
 				encoder.SetIndent("", "  ")
-				if err := encoder.Encode(report); err != nil {
-					return err
-				}
+				err = encoder.Encode(report)
 			case asGraph:
 				printGraph(cmd, report)
 			default:
 				printStatus(cmd, report)
 			}
-			return refuse(runner.RefuseOversized(s.In(runner.Pending), s.Memory))
+			return cmp.Or(err, refuse(runner.RefuseOversized(s.In(runner.Pending), s.Memory)))
 		},
 	}
 	flags.register(cmd)
@@ -89,7 +88,8 @@ func (s *session) status() []experimentStatus {
 		for _, stage := range s.plan.Stages {
 			if stage.Experiment.Root == e {
 				own := s.stageStatus(stage, last[stage.Ref()])
-				status.Stages, status.Outstanding = append(status.Stages, own), status.Outstanding+own.Outstanding
+				status.Stages = append(status.Stages, own)
+				status.Outstanding += own.Outstanding
 			}
 		}
 		report = append(report, status)
@@ -117,7 +117,7 @@ func (s *session) stageStatus(stage *experiment.Stage, last map[string]cache.Fie
 
 // printStatus lists a stage's jobs once for each reason that they share.
 func printStatus(cmd *cobra.Command, report []experimentStatus) {
-	const pointsShown = 5
+	const pointsShown = 5 // enough to see the pattern in a sweep
 	for _, e := range report {
 		if e.Outstanding == 0 {
 			cmd.Printf("%s: up to date\n", e.Name)

@@ -22,7 +22,8 @@ const maxNotes = 30
 // where the results are.
 func (s *session) summarise() {
 	for _, e := range s.plan.Experiments {
-		results := slices.DeleteFunc(slices.Clone(s.Results), func(r *runner.Result) bool { return r.Job.Stage.Experiment.Root != e })
+		ofAnother := func(r *runner.Result) bool { return r.Job.Stage.Experiment.Root != e }
+		results := slices.DeleteFunc(slices.Clone(s.Results), ofAnother)
 		s.printNotes(e, results)
 		s.cmd.Printf("%s: %s\n", e.Name, tally(results))
 		s.printPlaces(e)
@@ -30,7 +31,7 @@ func (s *session) summarise() {
 }
 
 func (s *session) printNotes(e *experiment.Experiment, results []*runner.Result) {
-	isTemplate := s.plan.Request.Command != nil // whose notes are its whole point
+	isTemplate := s.plan.Request.Command != nil // such as learn, whose notes are its main output
 	var warnings, notes []string
 	seen := map[pipeline.Note]bool{}
 	for _, result := range results {
@@ -54,7 +55,7 @@ func (s *session) printNotes(e *experiment.Experiment, results []*runner.Result)
 			}
 		}
 	}
-	const fewWarnings = 5
+	const fewWarnings = 5 // for each experiment, so that several fit on a screen
 	crowded := !isTemplate && (len(s.plan.Experiments) > 1 || len(warnings)+len(notes) > maxNotes)
 	if crowded {
 		notes = nil
@@ -62,7 +63,7 @@ func (s *session) printNotes(e *experiment.Experiment, results []*runner.Result)
 			warnings = append(warnings[:fewWarnings], fmt.Sprintf("and %d more, which a report stage lists", more))
 		}
 	}
-	for _, warning := range append(warnings, s.receipts[e].Warnings...) {
+	for _, warning := range append(warnings, s.published[e].Warnings...) {
 		s.cmd.Println(progress.Paint(s.cmd.OutOrStdout(), progress.Yellow, "Warning:"), warning)
 	}
 	for _, note := range notes {
@@ -90,14 +91,14 @@ func tally(results []*runner.Result) string {
 }
 
 func (s *session) printPlaces(e *experiment.Experiment) {
-	target, receipt := s.targets[e], s.receipts[e]
-	if n := len(receipt.Removed); n > 0 {
-		s.cmd.Printf("Removed %s out of date, such as %s\n", english.Plural(n, "file that was", "files that were"), receipt.Removed[0])
+	target, summary := s.targets[e], s.published[e]
+	if n := len(summary.Removed); n > 0 {
+		s.cmd.Printf("Removed %s out of date, such as %s\n",
+			english.Plural(n, "file that was", "files that were"), summary.Removed[0])
 	}
 	var folders, pages []string
-	for _, item := range receipt.Items {
-		folder, _, _ := strings.Cut(item.Path, "/")
-		if dir := target.Dir(pipeline.Folder(folder)); !slices.Contains(folders, dir) {
+	for _, item := range summary.Items {
+		if dir := target.FolderOf(item.Path); !slices.Contains(folders, dir) {
 			folders = append(folders, dir)
 		}
 		if path.Ext(item.Path) == ".html" {

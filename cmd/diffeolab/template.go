@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"example.com/diffeolab/pipeline/experiment"
 	"example.com/diffeolab/pipeline/publish"
@@ -24,14 +23,11 @@ type template struct {
 	cmd      *cobra.Command
 	input    string // the setting that takes the arguments
 	bindings []binding
-	// more, if set, returns further overrides, given the parsed command.
-	more func(args []string) ([]experiment.Override, error)
+	// derived, if set, returns further overrides that follow from the parsed flags.
+	derived func() []experiment.Override
 }
 
-type binding struct {
-	flag     *pflag.Flag
-	settings []string
-}
+type binding struct{ flag, setting string }
 
 // newTemplate makes cmd run its experiment with the arguments in the setting
 // input, written STAGE.KEY.
@@ -42,16 +38,11 @@ func newTemplate(cmd *cobra.Command, input string) *template {
 	return t
 }
 
-// flag adds a flag whose value goes to the given settings if it is used. The
-// value takes each setting's type, and commas separate the elements of a list.
-func (t *template) flag(name, usage string, settings ...string) {
+// flag adds a flag whose value goes to the given setting if it is used. The
+// value takes the setting's type, and commas separate the elements of a list.
+func (t *template) flag(name, usage, setting string) {
 	t.cmd.Flags().String(name, "", usage)
-	t.bind(name, settings...)
-}
-
-// bind is flag for a flag that exists already, such as a boolean one.
-func (t *template) bind(name string, settings ...string) {
-	t.bindings = append(t.bindings, binding{t.cmd.Flags().Lookup(name), settings})
+	t.bindings = append(t.bindings, binding{name, setting})
 }
 
 // fill returns an override that gives words to a setting, written STAGE.KEY.
@@ -69,19 +60,13 @@ func (t *template) fillAndRun(args []string) error {
 	filled := []experiment.Override{fill(t.input, args...)}
 	request.Command = append([]string{"diffeolab", t.cmd.Name()}, args...)
 	for _, b := range t.bindings {
-		if b.flag.Changed {
-			request.Command = append(request.Command, "--"+b.flag.Name+"="+b.flag.Value.String())
-			for _, setting := range b.settings {
-				filled = append(filled, fill(setting, b.flag.Value.String()))
-			}
+		if flag := t.cmd.Flags().Lookup(b.flag); flag.Changed {
+			request.Command = append(request.Command, "--"+flag.Name+"="+flag.Value.String())
+			filled = append(filled, fill(b.setting, flag.Value.String()))
 		}
 	}
-	if t.more != nil {
-		more, err := t.more(args)
-		if err != nil {
-			return refuse(err)
-		}
-		filled = append(filled, more...)
+	if t.derived != nil {
+		filled = append(filled, t.derived()...)
 	}
 	request.Overrides = append(filled, request.Overrides...)
 	for _, set := range t.Sets {
@@ -109,10 +94,11 @@ func (t *template) freeName(input, owner string) string {
 		base = stem
 	}
 	first := t.cmd.Name() + "-" + publish.Label(base)
-	for name, n := first, 2; ; name, n = fmt.Sprintf("%s-%d", first, n), n+1 {
+	for name, n := first, 2; ; n++ {
 		err := publish.Target{Out: t.Out, Name: name, Owner: owner}.Available()
 		if _, taken := errors.AsType[*publish.TakenError](err); !taken {
 			return name
 		}
+		name = fmt.Sprintf("%s-%d", first, n)
 	}
 }

@@ -55,7 +55,7 @@ type Cache struct {
 	verified sync.Map // file path → the content.Stamp with which it was last found whole
 	checking singleflight.Group
 	lease    lease
-	added    atomic.Int64 // bytes stored and not yet in the ledger
+	added    atomic.Int64 // bytes stored and not yet in the size log
 }
 
 // A Key says in labelled lines everything that a result depends on.
@@ -98,7 +98,7 @@ func (e *Entry) Output() string { return HashOfFiles(e.Files) }
 func HashOfFiles(files []pipeline.File) string {
 	var text []byte
 	for _, f := range files {
-		text = append(append(append(text, f.Name...), 0), f.Hash...)
+		text = append(text, f.Name+"\x00"+f.Hash...)
 	}
 	return content.Bytes(text)
 }
@@ -167,10 +167,10 @@ func (c *Cache) Get(key Key) *Entry {
 
 var errDamaged = errors.New("damaged")
 
-// An entry's file is sealed, and holds the key, an empty line, and the rest as JSON.
+// An entry's file holds a checksum, the key, an empty line, and the rest as JSON.
 func readEntry(path string) (*Entry, time.Time, error) {
-	// A run with nothing to do is mostly this function. O_NONBLOCK means nothing
-	// for a file, but saves os from setting and clearing it.
+	// A run with nothing to do spends most of its time here. O_NONBLOCK has no
+	// effect on a file, but saves the system calls that would set and clear it.
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, time.Time{}, err
@@ -207,24 +207,20 @@ func (c *Cache) Put(entry *Entry) error {
 
 // Store moves the files below dir, which must be in TempDir, into the cache.
 func (c *Cache) Store(ctx context.Context, dir string) ([]pipeline.File, error) {
-	var files []pipeline.File
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files = append(files, pipeline.File{Name: name})
-		}
-		return err
-	})
+	names, err := content.Names(dir)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(files, func(a, b pipeline.File) int { return strings.Compare(a.Name, b.Name) })
+	slices.Sort(names)
+	files := make([]pipeline.File, len(names))
 	return files, content.Each(ctx, len(files), func(i int) error {
-		return c.store(ctx, filepath.Join(dir, files[i].Name), &files[i])
+		files[i].Name = names[i]
+		return c.store(ctx, filepath.Join(dir, names[i]), &files[i])
 	})
 }
 
 func (c *Cache) store(ctx context.Context, source string, f *pipeline.File) error {
-	if err := c.unlink(ctx, source); err != nil {
+	if err := c.copyIfLinked(ctx, source); err != nil {
 		return fmt.Errorf("output %s: %w", f.Name, err)
 	}
 	hash, stamp, err := content.File(ctx, source)
@@ -246,9 +242,9 @@ func (c *Cache) store(ctx context.Context, source string, f *pipeline.File) erro
 	return nil
 }
 
-// unlink replaces a symbolic or hard link with a copy, so that the cache never
+// copyIfLinked replaces a symbolic or hard link with a copy, so that the cache never
 // shares a file with anyone.
-func (c *Cache) unlink(ctx context.Context, path string) error {
+func (c *Cache) copyIfLinked(ctx context.Context, path string) error {
 	target, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -302,8 +298,7 @@ func (c *Cache) Verified(f pipeline.File) content.Stamp {
 	return known
 }
 
-// Trust spares Has from reading f while it has the stamp that Verified gave
-// another process.
+// Trust lets Has skip reading f while it has a stamp that another process verified.
 func (c *Cache) Trust(f pipeline.File, stamp content.Stamp) { c.verified.Store(c.Path(f), stamp) }
 
 // A LostError lists files that are needed, but were evicted or damaged.

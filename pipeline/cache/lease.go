@@ -13,8 +13,8 @@ import (
 const leaseSuffix = ".lease"
 
 // A lease is a scratch file that lists what a run has made or used, so that
-// other processes' trims leave those files alone. It dies with the run. It is a
-// courtesy, not a lock: a run that loses a file all the same makes it again.
+// other processes' trims leave those files alone. It is removed when the run
+// ends. It is only advisory: a run that still loses a file makes it again.
 type lease struct {
 	mu   sync.Mutex
 	file *os.File

@@ -19,11 +19,11 @@ import (
 )
 
 const (
-	// Bulky is the size from which an unpublished file is evicted first.
+	// Bulky is the size from which a file is evicted first. Result tables are smaller, and save little.
 	Bulky = 64 << 10
 	// batchLifetime outlasts the time that a submission may wait in a queue.
 	batchLifetime = 30 * 24 * time.Hour
-	blockSize     = 4096
+	blockSize     = 4096 // the unit in which common file systems allot space
 )
 
 func onDisk(size int64) int64 { return (size + blockSize - 1) / blockSize * blockSize }
@@ -37,21 +37,21 @@ type item struct {
 	offered bool // for publication, by some job
 }
 
-// items lists the files in one of the cache's folders.
-func (c *Cache) items(dir string) ([]*item, error) {
-	var items []*item
-	err := filepath.WalkDir(filepath.Join(c.dir, dir), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			var info fs.FileInfo
-			if info, err = entry.Info(); err == nil {
-				items = append(items, &item{path: path, size: onDisk(info.Size()), used: info.ModTime(), isEntry: dir == entriesDir})
+// items lists the files in some of the cache's folders.
+func (c *Cache) items(dirs ...string) (items []*item, err error) {
+	for _, dir := range dirs {
+		errWalk := filepath.Walk(filepath.Join(c.dir, dir), func(path string, info fs.FileInfo, err error) error {
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil
 			}
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	})
+			if err == nil && info.Mode().IsRegular() {
+				size := onDisk(info.Size())
+				items = append(items, &item{path: path, size: size, used: info.ModTime(), isEntry: dir == entriesDir})
+			}
+			return err
+		})
+		err = errors.Join(err, errWalk)
+	}
 	return items, err
 }
 
@@ -59,27 +59,27 @@ func (c *Cache) items(dir string) ([]*item, error) {
 // the rest, each from the least recently used. A file was last used when an
 // entry that lists it was.
 func (c *Cache) inventory(ctx context.Context) ([]*item, error) {
-	files, errFiles := c.items(filesDir)
-	entries, errEntries := c.items(entriesDir)
-	memos, errMemos := c.items(memosDir)
-	if err := errors.Join(errFiles, errEntries, errMemos); err != nil {
+	all, err := c.items(filesDir, memosDir, entriesDir)
+	if err != nil {
 		return nil, err
 	}
-	byPath := make(map[string]*item, len(files))
-	for _, f := range files {
-		byPath[f.path] = f
-	}
-	for _, e := range entries {
-		entry, _, err := readEntry(e.path)
+	files := map[string]*item{} // by path; complete before the first entry
+	for _, it := range all {
+		if !it.isEntry {
+			files[it.path] = it
+			continue
+		}
+		entry, _, err := readEntry(it.path)
 		if err != nil {
 			continue
 		}
 		for _, f := range entry.Files {
-			if file := byPath[c.Path(f)]; file != nil {
-				if e.used.After(file.used) {
-					file.used = e.used
+			if file := files[c.Path(f)]; file != nil {
+				if it.used.After(file.used) {
+					file.used = it.used
 				}
-				file.offered = file.offered || slices.ContainsFunc(entry.Offers, func(o pipeline.Offer) bool { return o.File == f.Name })
+				offersFile := func(o pipeline.Offer) bool { return o.File == f.Name }
+				file.offered = file.offered || slices.ContainsFunc(entry.Offers, offersFile)
 			}
 		}
 	}
@@ -92,7 +92,6 @@ func (c *Cache) inventory(ctx context.Context) ([]*item, error) {
 		}
 		return 0
 	}
-	all := slices.Concat(files, memos, entries)
 	slices.SortStableFunc(all, func(a, b *item) int { return cmp.Or(rank(a)-rank(b), a.used.Compare(b.used)) })
 	return all, ctx.Err()
 }
@@ -126,8 +125,11 @@ func (c *Cache) Trim(ctx context.Context, limit Limit) (Trimmed, error) {
 	}
 	held := c.heldByOthers()
 	evict := func(it *item) {
-		spared := limit.Spare[it.path] || held[filepath.Base(it.path)] || it.isEntry && !limit.Recent.IsZero() && it.used.After(limit.Recent.Add(-useInterval))
-		if spared || !limit.DryRun && os.Remove(it.path) != nil {
+		recent := it.isEntry && !limit.Recent.IsZero() && it.used.After(limit.Recent.Add(-useInterval))
+		if recent || limit.Spare[it.path] || held[filepath.Base(it.path)] {
+			return
+		}
+		if !limit.DryRun && os.Remove(it.path) != nil {
 			return
 		}
 		t.Kept, t.Freed = t.Kept-it.size, t.Freed+it.size
@@ -152,7 +154,7 @@ func (c *Cache) Trim(ctx context.Context, limit Limit) (Trimmed, error) {
 		return t, nil
 	}
 	c.removeOldBatches()
-	return t, scratch.WriteFile(c.ledger(), c.TempDir(), fmt.Appendln(nil, t.Kept))
+	return t, scratch.WriteFile(c.sizeLog(), c.TempDir(), fmt.Appendln(nil, t.Kept))
 }
 
 func (c *Cache) removeOldBatches() {
@@ -164,9 +166,9 @@ func (c *Cache) removeOldBatches() {
 	}
 }
 
-// The ledger lets a run know the cache's size without listing it. Each line is
+// The size log lets a run know the cache's size without listing it. Each line is
 // a number of bytes: what the last trim left, then what runs have added.
-func (c *Cache) ledger() string { return filepath.Join(c.dir, "ledger") }
+func (c *Cache) sizeLog() string { return filepath.Join(c.dir, "ledger") }
 
 // Unrecorded returns the bytes that this process has added since Size or Trim.
 func (c *Cache) Unrecorded() int64 { return c.added.Load() }
@@ -174,7 +176,7 @@ func (c *Cache) Unrecorded() int64 { return c.added.Load() }
 // Size estimates the cache's size.
 func (c *Cache) Size() int64 {
 	c.record()
-	data, _ := os.ReadFile(c.ledger())
+	data, _ := os.ReadFile(c.sizeLog())
 	var size int64
 	for line := range strings.FieldsSeq(string(data)) {
 		n, _ := strconv.ParseInt(line, 10, 64)
@@ -183,13 +185,13 @@ func (c *Cache) Size() int64 {
 	return size
 }
 
-// record adds to the ledger. A line that is lost only delays a trim, which counts afresh.
+// record adds to the size log. A line that is lost only delays a trim, which counts afresh.
 func (c *Cache) record() {
 	added := c.added.Swap(0)
 	if added == 0 {
 		return
 	}
-	if f, err := os.OpenFile(c.ledger(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err == nil {
+	if f, err := os.OpenFile(c.sizeLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err == nil {
 		_, _ = fmt.Fprintln(f, added)
 		_ = f.Close()
 	}
@@ -197,12 +199,10 @@ func (c *Cache) record() {
 
 // Verify reads the whole cache, and removes and lists what is damaged.
 func (c *Cache) Verify(ctx context.Context) (checked int, damaged []string, err error) {
-	files, errFiles := c.items(filesDir)
-	entries, errEntries := c.items(entriesDir)
-	if err := errors.Join(errFiles, errEntries); err != nil {
+	items, err := c.items(filesDir, entriesDir)
+	if err != nil {
 		return 0, nil, err
 	}
-	items := slices.Concat(files, entries)
 	faults := make([]error, len(items))
 	if err := content.Each(ctx, len(items), func(i int) error {
 		faults[i] = c.verify(ctx, items[i])

@@ -45,7 +45,7 @@ func TestScanFollowsContentAlone(t *testing.T) {
 	frame := filepath.Join(root, "frames", "1.png")
 	check(t, os.MkdirAll(filepath.Dir(frame), 0o777))
 	check(t, os.MkdirAll(filepath.Join(root, "results"), 0o777))
-	data := make([]byte, worthRemembering)
+	data := make([]byte, memoBytes)
 	check(t, os.WriteFile(frame, data, 0o666))
 	// Each scan is as if by a new process, after the stamps have settled enough to be remembered.
 	scan := func() string {

@@ -20,8 +20,8 @@ import (
 // Absent is the hash of a path that leads nowhere.
 const Absent = "absent"
 
-// worthRemembering is the size from which reading a memo beats reading the files.
-const worthRemembering = 1 << 20
+// From this many bytes or files on, reading a memo is faster than reading them.
+const memoBytes, memoFiles = 1 << 20, 100
 
 // A Scanner hashes users' files and folders. It rereads a file unless its stamp
 // proves that it has not changed, and is safe for concurrent use.
@@ -80,11 +80,12 @@ func (s *Scanner) Scan(ctx context.Context, root string) (Snapshot, error) {
 	for _, f := range files {
 		size += f.stamp.Size
 	}
-	persist := size >= worthRemembering || len(files) > 100
+	persist := size >= memoBytes || len(files) > memoFiles
 	known := s.recall(root, persist)
 	err = Each(ctx, len(files), func(i int) (err error) {
 		f := &files[i]
-		if f.hash = known[f.stamp]; f.hash == "" {
+		f.hash = known[f.stamp]
+		if f.hash == "" {
 			f.hash, f.stamp, err = File(ctx, filepath.Join(root, f.name))
 		}
 		// A file that cannot be read matters only if a stage tries, and then it says so.
@@ -117,8 +118,8 @@ func snapshot(files []listed, isFolder bool) Snapshot {
 	return result
 }
 
-// clutter is what tools leave in a folder without changing what it holds.
-var clutter = []string{".git", ".DS_Store", "Thumbs.db", "__pycache__"}
+// ignoredNames are what tools leave in a folder without changing its data.
+var ignoredNames = []string{".git", ".DS_Store", "Thumbs.db", "__pycache__"}
 
 func (s *Scanner) list(ctx context.Context, root string, info fs.FileInfo) ([]listed, error) {
 	if !info.IsDir() {
@@ -149,12 +150,12 @@ func (s *Scanner) list(ctx context.Context, root string, info fs.FileInfo) ([]li
 		}
 		for i, info := range infos {
 			name := filepath.Join(dir, entries[i].Name())
+			isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
 			switch {
-			case info == nil || slices.Contains(clutter, entries[i].Name()):
-			case os.SameFile(info, stdout) || os.SameFile(info, stderr):
+			case info == nil || slices.Contains(ignoredNames, entries[i].Name()) || isSame(stdout) || isSame(stderr):
 			case info.Mode().IsRegular():
 				files = append(files, listed{name: name, stamp: stampOf(info)})
-			case info.IsDir() && !slices.ContainsFunc(avoid, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
+			case info.IsDir() && !slices.ContainsFunc(avoid, isSame):
 				if err := walk(name, append(avoid, info)); err != nil {
 					return err
 				}
@@ -191,7 +192,8 @@ func (s *Scanner) remember(root string, files []listed, known memo, began time.T
 	fresh, isNew := make(memo, len(files)), false
 	for _, f := range files {
 		if f.stamp.Changed != 0 && f.stamp.settledBy(began) && s.trusts(f.stamp.Device, filepath.Join(root, f.name)) {
-			fresh[f.stamp], isNew = f.hash, isNew || known[f.stamp] == ""
+			fresh[f.stamp] = f.hash
+			isNew = isNew || known[f.stamp] == ""
 		}
 	}
 	if !isNew {
@@ -220,6 +222,18 @@ func Seal(body []byte) []byte { return append([]byte(Bytes(body)+"\n"), body...)
 func Unseal(data []byte) ([]byte, bool) {
 	hash, body, _ := bytes.Cut(data, []byte("\n"))
 	return body, string(hash) == Bytes(body)
+}
+
+// Names lists the files below dir, with forward slashes.
+func Names(dir string) ([]string, error) {
+	var names []string
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return err
+	})
+	return names, err
 }
 
 // Within reports whether path is root or lies below it, going by the names.

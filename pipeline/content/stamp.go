@@ -24,11 +24,14 @@ func StampOf(path string) (Stamp, error) {
 	return stampOf(info), nil
 }
 
+// CoarsestTick is the step of file times on FAT disks, which have the coarsest.
+const CoarsestTick = 2 * time.Second
+
 // tick bounds how long after a change another could get the same time. Kernels
 // stamp files from a clock that steps every 10 ms at worst.
 func (s Stamp) tick() time.Duration {
 	if s.last()%int64(time.Millisecond) == 0 {
-		return 2 * time.Second // a file system that rounds
+		return CoarsestTick // a file system that rounds
 	}
 	return 20 * time.Millisecond
 }

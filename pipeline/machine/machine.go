@@ -19,12 +19,3 @@ func CPU() string {
 
 // Describe names what a timing depends on.
 func Describe() string { return fmt.Sprintf("%s, %d cores", CPU(), runtime.GOMAXPROCS(0)) }
-
-// Memory returns the bytes that the machine, or the container, allows.
-func Memory() int64 {
-	total := physicalMemory()
-	if limit, ok := containerLimit(); ok {
-		return min(total, limit)
-	}
-	return total
-}

@@ -2,12 +2,11 @@ package machine
 
 import "golang.org/x/sys/unix"
 
-func physicalMemory() int64 {
+// Memory returns the bytes that the machine has.
+func Memory() int64 {
 	total, _ := unix.SysctlUint64("hw.memsize")
 	return int64(total)
 }
-
-func containerLimit() (int64, bool) { return 0, false }
 
 // PeakMemory returns the most bytes that this process has had resident.
 func PeakMemory() int64 {

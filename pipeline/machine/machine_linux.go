@@ -10,13 +10,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func physicalMemory() int64 {
+// Memory returns the bytes that the machine, or the container, allows.
+func Memory() int64 {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info) // fails only for a bad pointer
-	return int64(info.Totalram) * int64(info.Unit)
+	total := int64(info.Totalram) * int64(info.Unit)
+	if limit, ok := cgroupLimit(os.DirFS("/")); ok {
+		return min(total, limit)
+	}
+	return total
 }
-
-func containerLimit() (int64, bool) { return cgroupLimit(os.DirFS("/")) }
 
 // cgroupLimit returns the lowest memory limit of the process's control groups
 // and their parents, in either version of the hierarchy.
@@ -33,7 +36,8 @@ func cgroupLimit(root fs.FS) (least int64, found bool) {
 		}
 		for dir := path.Clean("/" + group); ; dir = path.Dir(dir) {
 			text, _ := fs.ReadFile(root, path.Join(mount, dir, file))
-			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && (!found || limit < least) {
+			limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+			if err == nil && (!found || limit < least) {
 				least, found = limit, true
 			}
 			if dir == "/" {

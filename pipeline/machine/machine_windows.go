@@ -8,7 +8,8 @@ import (
 
 var kernel32 = windows.NewLazySystemDLL("kernel32.dll")
 
-func physicalMemory() int64 {
+// Memory returns the bytes that the machine has.
+func Memory() int64 {
 	var status struct { // MEMORYSTATUSEX
 		length, load  uint32
 		totalPhysical uint64
@@ -18,8 +19,6 @@ func physicalMemory() int64 {
 	_, _, _ = kernel32.NewProc("GlobalMemoryStatusEx").Call(uintptr(unsafe.Pointer(&status)))
 	return int64(status.totalPhysical)
 }
-
-func containerLimit() (int64, bool) { return 0, false }
 
 // PeakMemory returns the most bytes that this process has had resident.
 func PeakMemory() int64 {

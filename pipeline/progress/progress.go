@@ -15,6 +15,9 @@ import (
 	"example.com/diffeolab/pipeline/runner"
 )
 
+// redrawInterval looks smooth, and keeps quick jobs from flooding the terminal.
+const redrawInterval = 50 * time.Millisecond
+
 // A Display is a runner.Observer.
 type Display struct {
 	w        io.Writer
@@ -71,7 +74,7 @@ func (d *Display) Planned(outstanding []*runner.Result) {
 		d.bar = progressbar.NewOptions(d.total,
 			progressbar.OptionSetWriter(d.w), progressbar.OptionSetWidth(20), progressbar.OptionShowCount(),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd(),
-			progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish(),
+			progressbar.OptionThrottle(redrawInterval), progressbar.OptionClearOnFinish(),
 			progressbar.OptionSetRenderBlankState(true))
 	}
 }
@@ -79,13 +82,14 @@ func (d *Display) Planned(outstanding []*runner.Result) {
 // Settled counts a job, and shows a failure at once.
 func (d *Display) Settled(result *runner.Result) {
 	d.done++
-	if t := d.stages[result.Job.Stage]; t != nil {
-		if t.left--; result.State == runner.Ran {
+	stage := result.Job.Stage
+	if t := d.stages[stage]; t != nil {
+		t.left--
+		if result.State == runner.Ran {
 			t.ran++
 			t.seconds += result.Entry.Seconds
 		}
 	}
-	stage := result.Job.Stage
 	name := stage.Experiment.Root.Name + ": " + result.Job.String()
 	switch {
 	case result.State == runner.Failed:

@@ -15,7 +15,7 @@ import (
 	"example.com/diffeolab/pipeline/experiment"
 )
 
-// A Comparison is how a fresh delivery agrees with the files on disk.
+// A Comparison is how fresh outputs agree with the files on disk.
 type Comparison struct {
 	Agree       int // files that were compared and match
 	Timed       int // files that derive from a timing, and are exempt
@@ -23,18 +23,18 @@ type Comparison struct {
 	Differences []string
 }
 
-// Check compares a delivery with the target, and changes nothing.
+// Check compares outputs with the target, and changes nothing.
 //
 // CSV and Markdown tables must be there and agree within their stages'
 // tolerances. Any other file may be absent, as it is from a clone, but if it was
 // made by this code on this kind of CPU it must have the same bytes.
-func (t Target) Check(ctx context.Context, d Delivery) (Comparison, error) {
-	p, err := t.begin(d)
+func (t Target) Check(ctx context.Context, o Outputs) (Comparison, error) {
+	p, err := t.begin(o)
 	if err != nil {
 		return Comparison{}, err
 	}
 	p.draftManifest()
-	if err := p.survey(ctx); err != nil {
+	if err := p.hashOnDisk(ctx); err != nil {
 		return Comparison{}, err
 	}
 	made := map[string]Made{}
@@ -46,7 +46,7 @@ func (t Target) Check(ctx context.Context, d Delivery) (Comparison, error) {
 	var c Comparison
 	differs := func(item, how string) { c.Differences = append(c.Differences, t.Locate(item)+how) }
 	for _, item := range p.Items {
-		stage, entry, onDisk := item.Job.Stage, d.Entries(item.Job), p.onDisk[item.Path]
+		stage, entry, onDisk := item.Job.Stage, o.Entries(item.Job), p.onDisk[item.Path]
 		last := made[item.Path]
 		switch {
 		case stage.ShowsTimings:
@@ -67,7 +67,7 @@ func (t Target) Check(ctx context.Context, d Delivery) (Comparison, error) {
 			c.Unknown++
 		case !p.ours(item.Path):
 			differs(item.Path, " has been edited")
-		case p.old.Recipes[stage.Name] != d.Recipes[stage]:
+		case p.old.Recipes[stage.Name] != o.Recipes[stage]:
 			differs(item.Path, " was made from other settings or inputs")
 		case last.Machine == entry.Machine && maps.Equal(last.Key, entry.Key.Fields()):
 			differs(item.Path, " does not repeat, though its code, settings and inputs are the same")
@@ -76,7 +76,9 @@ func (t Target) Check(ctx context.Context, d Delivery) (Comparison, error) {
 		}
 	}
 	for _, item := range slices.Sorted(maps.Keys(p.old.Files)) {
-		leftOut := slices.ContainsFunc(d.Experiment.Stages, func(s *experiment.Stage) bool { return s.Name == p.old.Files[item].Stage && !s.Wanted })
+		leftOut := slices.ContainsFunc(o.Experiment.Stages, func(s *experiment.Stage) bool {
+			return s.Name == p.old.Files[item].Stage && !s.Wanted
+		})
 		if _, current := p.next.Files[item]; !current && !leftOut && p.onDisk[item] != content.Absent {
 			differs(item, " is no longer made")
 		}

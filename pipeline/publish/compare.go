@@ -65,7 +65,8 @@ func (c comparer) tables(before, now [][]string) string {
 			if slices.Contains(c.Ignore, name) || c.cells(before[row][column], cell) {
 				continue
 			}
-			if count++; first == "" {
+			count++
+			if first == "" {
 				first = fmt.Sprintf(":%d: %s is %q, and now would be %q", row+1, name, before[row][column], cell)
 			}
 		}
@@ -89,7 +90,7 @@ func (c comparer) numbers(a, b string) bool {
 	y, errY := strconv.ParseFloat(b, 64)
 	allowed := c.Absolute + c.Relative*max(math.Abs(x), math.Abs(y))
 	if c.rounded {
-		allowed += 1.5 * max(lastDigit(a), lastDigit(b))
+		allowed += 1.5 * max(lastDigit(a), lastDigit(b)) // admits a difference of one, and not of two
 	}
 	return a == b || errX == nil && errY == nil && math.Abs(x-y) <= allowed
 }

@@ -64,7 +64,8 @@ type TakenError struct {
 }
 
 func (e *TakenError) Error() string {
-	return fmt.Sprintf("%s holds the results of another experiment (%s); choose another --name or --out, or delete that folder", e.Dir, e.Owner)
+	return fmt.Sprintf("%s holds the results of another experiment (%s); "+
+		"choose another --name or --out, or delete that folder", e.Dir, e.Owner)
 }
 
 // SameWork reports whether the owner last asked for just what an experiment
@@ -99,7 +100,8 @@ func (t Target) readManifest() (manifest, error) {
 	}
 	var m manifest
 	if err := json.Unmarshal(data, &m); err != nil || m.Format != formatVersion {
-		return manifest{}, fmt.Errorf("%s is damaged, or is not a manifest of format %d; delete it, or choose another --name", file, formatVersion)
+		return manifest{}, fmt.Errorf("%s is damaged, or is not a manifest of format %d; "+
+			"delete it, or choose another --name", file, formatVersion)
 	}
 	if m.Owner != t.Owner {
 		return manifest{}, &TakenError{Dir: t.Dir(pipeline.Results), Owner: m.Owner, recipes: m.Recipes}

@@ -27,8 +27,12 @@ type Item struct {
 // Entries gives a job's entry, or nil if it has not succeeded.
 type Entries func(*experiment.Job) *cache.Entry
 
-// maxLabel leaves room for a stage's name and an extension in 255 bytes.
-const maxLabel = 100
+const (
+	// maxLabel leaves room for a stage's name and an extension in 255 bytes.
+	maxLabel = 100
+	// hashDigits tell apart the few names that would otherwise be equal.
+	hashDigits = 8
+)
 
 var unsafeInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pN.=+_-]+`) })
 
@@ -54,9 +58,9 @@ func Place(e *experiment.Experiment, jobs []*experiment.Job, entries Entries) []
 			seen := map[string]bool{}
 			for _, offer := range offers(job, entry) {
 				if fixed == (offer.Name != "") {
-					sort := string(offer.Folder) + path.Ext(offer.File)
-					p.place(job, entry, offer, seen[sort] && !fixed)
-					seen[sort] = true
+					fileType := string(offer.Folder) + path.Ext(offer.File)
+					p.place(job, entry, offer, seen[fileType] && !fixed)
+					seen[fileType] = true
 				}
 			}
 		}
@@ -64,7 +68,7 @@ func Place(e *experiment.Experiment, jobs []*experiment.Job, entries Entries) []
 	return p.items
 }
 
-// offers returns what a job offered, or else all of its files if its stage insists.
+// offers returns what a job offered, or else all of its files if its stage sets export.
 func offers(job *experiment.Job, entry *cache.Entry) []pipeline.Offer {
 	if len(entry.Offers) > 0 || !job.Stage.Insists {
 		return entry.Offers
@@ -116,13 +120,14 @@ func (p *placer) place(job *experiment.Job, entry *cache.Entry, offer pipeline.O
 		stem += "-" + Label(point)
 	}
 	own := "-" + Label(strings.TrimSuffix(strings.TrimSuffix(offer.File, "/"), extension))
-	unique := "-" + content.String(job.Stage.Name + "\x00" + point + "\x00" + offer.File)[:8]
+	unique := "-" + content.String(job.Stage.Name + "\x00" + point + "\x00" + offer.File)[:hashDigits]
 	candidates := []string{stem, stem + unique}
 	if further {
 		candidates = []string{stem + own, stem + own + unique}
 	}
+	extension = unsafeInName().ReplaceAllString(extension, "_")
 	for _, candidate := range candidates {
-		destination, free := p.reserve(offer.Folder, candidate+unsafeInName().ReplaceAllString(extension, "_"))
+		destination, free := p.reserve(offer.Folder, candidate+extension)
 		if !free {
 			continue
 		}
@@ -140,7 +145,7 @@ func (p *placer) place(job *experiment.Job, entry *cache.Entry, offer pipeline.O
 func Label(text string) string {
 	safe := unsafeInName().ReplaceAllString(text, "_")
 	if len(safe) > maxLabel {
-		return strings.ToValidUTF8(safe[:maxLabel-9], "") + "-" + content.String(text)[:8]
+		return strings.ToValidUTF8(safe[:maxLabel-hashDigits-1], "") + "-" + content.String(text)[:hashDigits]
 	}
 	return strings.TrimRight(safe, ".")
 }

@@ -56,16 +56,16 @@ func (p Provenance) Keys() map[string]map[string]cache.Fields {
 
 // writeProvenance records the finished jobs, and carries over the records of
 // the stages that are to be kept.
-func (t Target) writeProvenance(d Delivery, items []Item, keep map[string]bool) error {
+func (t Target) writeProvenance(o Outputs, items []Item, keep map[string]bool) error {
 	var jobs []*experiment.Job
 	var state []byte
-	for _, stage := range experiment.Upstream(d.Experiment.Stages) {
+	for _, stage := range experiment.Upstream(o.Experiment.Stages) {
 		if keep[stage.Ref()] {
 			state = append(state, "kept "+stage.Ref()...)
 			continue
 		}
 		for _, job := range stage.Jobs {
-			if entry := d.Entries(job); entry != nil {
+			if entry := o.Entries(job); entry != nil {
 				jobs = append(jobs, job)
 				state = append(state, job.String()+entry.Key.ID()+entry.Machine+entry.Output()...)
 				for _, read := range entry.Read {
@@ -92,8 +92,11 @@ func (t Target) writeProvenance(d Delivery, items []Item, keep map[string]bool) 
 		published[item.Job][item.Path] = item.File.Hash
 	}
 	for _, job := range jobs {
-		entry := d.Entries(job)
-		made := Made{Stage: job.Stage.Ref(), Point: job.Point(), Key: entry.Key.Fields(), Machine: entry.Machine, Output: entry.Output(), Published: published[job]}
+		entry := o.Entries(job)
+		made := Made{
+			Stage: job.Stage.Ref(), Point: job.Point(), Key: entry.Key.Fields(),
+			Machine: entry.Machine, Output: entry.Output(), Published: published[job],
+		}
 		for _, read := range entry.Read {
 			made.Read = append(made.Read, read.Hash)
 		}
@@ -107,7 +110,7 @@ func (t Target) provenanceHas(state string) bool {
 	if err != nil {
 		return false
 	}
-	defer f.Close() //nolint:errcheck // only read
-	head, _ := io.ReadAll(io.LimitReader(f, 128))
+	defer f.Close()                               //nolint:errcheck // only read
+	head, _ := io.ReadAll(io.LimitReader(f, 128)) // the state is the second field
 	return bytes.Contains(head, []byte(state))
 }

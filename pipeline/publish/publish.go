@@ -20,8 +20,8 @@ import (
 	"example.com/diffeolab/pipeline/scratch"
 )
 
-// A Delivery is what a run has to offer for one experiment.
-type Delivery struct {
+// Outputs are what a run has made for one experiment.
+type Outputs struct {
 	Experiment *experiment.Experiment
 	Entries    Entries
 	// Recipes change when what a stage is asked to make does. The files of a
@@ -31,26 +31,18 @@ type Delivery struct {
 	Scanner *content.Scanner
 }
 
-// A Receipt says what Publish did.
-type Receipt struct {
+// A Summary says what Publish did.
+type Summary struct {
 	Items    []Item
 	Removed  []string // paths of files that are no longer made
 	Warnings []string
 }
 
-func (d Delivery) place() []Item {
-	var jobs []*experiment.Job
-	for _, stage := range experiment.Upstream(d.Experiment.Stages) {
-		jobs = append(jobs, stage.Jobs...)
-	}
-	return Place(d.Experiment, jobs, d.Entries)
-}
-
-// A publication is one call of Publish or Check.
+// A publication is the state of one call of Publish or Check.
 type publication struct {
 	Target
-	Delivery
-	Receipt
+	Outputs
+	Summary
 	old, next manifest
 	onDisk    map[string]string // hashes, by Item.Path
 	// local is what this checkout last published. It differs from the manifest
@@ -58,9 +50,15 @@ type publication struct {
 	local func() map[string]string
 }
 
-func (t Target) begin(d Delivery) (*publication, error) {
+func (t Target) begin(o Outputs) (*publication, error) {
 	old, err := t.readManifest()
-	return &publication{Target: t, Delivery: d, Receipt: Receipt{Items: d.place()}, old: old, local: sync.OnceValue(t.locallyPublished)}, err
+	p := &publication{Target: t, Outputs: o, old: old, local: sync.OnceValue(t.locallyPublished)}
+	var jobs []*experiment.Job
+	for _, stage := range experiment.Upstream(o.Experiment.Stages) {
+		jobs = append(jobs, stage.Jobs...)
+	}
+	p.Items = Place(o.Experiment, jobs, o.Entries)
+	return p, err
 }
 
 // Publish brings the target up to date. It changes nothing and returns a
@@ -69,51 +67,51 @@ func (t Target) begin(d Delivery) (*publication, error) {
 // New files are copied beside their places first. The manifest then lists both
 // old and new contents as ours while they are swapped, so the next run can
 // finish the work from any point.
-func (t Target) Publish(ctx context.Context, d Delivery) (Receipt, error) {
-	p, err := t.begin(d)
+func (t Target) Publish(ctx context.Context, o Outputs) (Summary, error) {
+	p, err := t.begin(o)
 	if err != nil {
-		return Receipt{}, err
+		return Summary{}, err
 	}
-	if len(p.Items) == 0 && !d.complete(d.Experiment.Stages...) {
-		// With nothing new to mix them with, earlier results are still a whole.
+	if len(p.Items) == 0 && !o.complete(o.Experiment.Stages...) {
+		// Nothing new would be mixed with the earlier results, so they can stay.
 		if len(p.old.Files) > 0 {
 			p.Warnings = []string{t.Dir(pipeline.Results) + " still holds the results of an earlier run"}
 		}
-		return p.Receipt, nil
+		return p.Summary, nil
 	}
 	kept := p.draftManifest()
-	if err := p.survey(ctx); err != nil {
-		return Receipt{}, err
+	if err := p.hashOnDisk(ctx); err != nil {
+		return Summary{}, err
 	}
 	stale := slices.DeleteFunc(slices.Clone(p.Items), func(item Item) bool { return p.onDisk[item.Path] == item.File.Hash })
-	copies, err := p.stage(ctx, stale)
-	defer p.tidy(copies)
+	copies, err := p.copyOut(ctx, stale)
+	defer p.cleanUp(copies)
 	if err != nil {
-		return Receipt{}, err
+		return Summary{}, err
 	}
 	if len(stale) > 0 {
 		if err := t.writeRecord(manifestFile, p.interimManifest()); err != nil {
-			return Receipt{}, err
+			return Summary{}, err
 		}
 	}
 	if err := p.removeObsolete(); err != nil {
-		return Receipt{}, err
+		return Summary{}, err
 	}
 	for i, item := range stale {
 		if err := p.replace(item.Path, copies[i]); err != nil {
-			return Receipt{}, err
+			return Summary{}, err
 		}
 	}
-	if err := t.writeProvenance(d, p.Items, kept); err != nil {
-		return Receipt{}, err
+	if err := t.writeProvenance(o, p.Items, kept); err != nil {
+		return Summary{}, err
 	}
-	return p.Receipt, t.writeRecord(manifestFile, p.next)
+	return p.Summary, t.writeRecord(manifestFile, p.next)
 }
 
 // complete reports whether every wanted job of the stages succeeded.
-func (d Delivery) complete(stages ...*experiment.Stage) bool {
+func (o Outputs) complete(stages ...*experiment.Stage) bool {
 	return !slices.ContainsFunc(stages, func(s *experiment.Stage) bool {
-		return s.Wanted && slices.ContainsFunc(s.Jobs, func(job *experiment.Job) bool { return d.Entries(job) == nil })
+		return s.Wanted && slices.ContainsFunc(s.Jobs, func(job *experiment.Job) bool { return o.Entries(job) == nil })
 	})
 }
 
@@ -155,8 +153,8 @@ func (p *publication) interimManifest() manifest {
 	return interim
 }
 
-// survey hashes the files that either manifest lists.
-func (p *publication) survey(ctx context.Context) error {
+// hashOnDisk hashes the files that either manifest lists.
+func (p *publication) hashOnDisk(ctx context.Context) error {
 	listed := maps.Clone(p.next.Files)
 	maps.Copy(listed, p.old.Files)
 	items := slices.Collect(maps.Keys(listed))
@@ -191,17 +189,18 @@ func (t Target) locallyPublished() map[string]string {
 	return hashes
 }
 
-func (t Target) folderOf(item string) string {
+// FolderOf returns the target's folder that holds an item.
+func (t Target) FolderOf(item string) string {
 	folder, _, _ := strings.Cut(item, "/")
 	return t.Dir(pipeline.Folder(folder))
 }
 
-// stage copies items out of the cache, and returns where to.
-func (p *publication) stage(ctx context.Context, items []Item) ([]string, error) {
+// copyOut copies items out of the cache, and returns where to.
+func (p *publication) copyOut(ctx context.Context, items []Item) ([]string, error) {
 	copies := make([]string, len(items))
-	lost := make([]bool, len(items))
+	lost := make([]pipeline.File, len(items))
 	err := content.Each(ctx, len(items), func(i int) error {
-		dir := p.folderOf(items[i].Path)
+		dir := p.FolderOf(items[i].Path)
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return err
 		}
@@ -211,26 +210,23 @@ func (p *publication) stage(ctx context.Context, items []Item) ([]string, error)
 			return err
 		}
 		err = errors.Join(p.Cache.CopyTo(ctx, f, items[i].File), f.Close())
-		if _, lost[i] = errors.AsType[*cache.LostError](err); err != nil && !lost[i] {
+		if _, isLost := errors.AsType[*cache.LostError](err); isLost {
+			lost[i] = items[i].File
+		} else if err != nil {
 			return fmt.Errorf("cannot write %s: %w", p.Locate(items[i].Path), err)
 		}
 		return nil
 	})
-	var files []pipeline.File
-	for i, item := range items {
-		if lost[i] {
-			files = append(files, item.File)
-		}
-	}
-	if err == nil && files != nil {
-		err = &cache.LostError{Files: files}
+	lost = slices.DeleteFunc(lost, func(f pipeline.File) bool { return f == pipeline.File{} })
+	if err == nil && len(lost) > 0 {
+		err = &cache.LostError{Files: lost}
 	}
 	return copies, err
 }
 
-// tidy removes copies that were not used, by this run or a killed one, and
+// cleanUp removes copies that were not used, by this run or a killed one, and
 // folders that are left empty.
-func (p *publication) tidy(copies []string) {
+func (p *publication) cleanUp(copies []string) {
 	for _, copied := range copies {
 		_ = os.Remove(copied) // gone, if all went well
 	}
@@ -270,9 +266,10 @@ func (p *publication) replace(item, copied string) error {
 	destination := p.Locate(item)
 	if exists(destination) && !p.ours(item) && !p.justPublished(item) {
 		extension := filepath.Ext(destination)
-		aside := strings.TrimSuffix(destination, extension) + ".yours" + extension
+		stem := strings.TrimSuffix(destination, extension) + ".yours"
+		aside := stem + extension
 		for n := 2; exists(aside); n++ {
-			aside = fmt.Sprintf("%s.yours%d%s", strings.TrimSuffix(destination, extension), n, extension)
+			aside = fmt.Sprintf("%s%d%s", stem, n, extension)
 		}
 		if err := os.Rename(destination, aside); err != nil {
 			return err
@@ -283,7 +280,7 @@ func (p *publication) replace(item, copied string) error {
 }
 
 // justPublished reports whether another run of this experiment has put the same
-// file in place since the survey.
+// file in place since hashOnDisk.
 func (p *publication) justPublished(item string) bool {
 	hash, _, err := content.File(context.Background(), p.Locate(item))
 	return err == nil && hash == p.next.Files[item].Hash

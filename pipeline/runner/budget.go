@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -29,7 +30,7 @@ func (r *Runner) estimate(result *Result) {
 			if source.Entry != nil {
 				shape = source.Entry.Shape
 			}
-			if largest, any := shapes[role.Name]; !any || volume(shape) > volume(largest) {
+			if largest, seen := shapes[role.Name]; !seen || volume(shape) > volume(largest) {
 				shapes[role.Name] = shape
 			}
 		}
@@ -83,9 +84,9 @@ func (r *Runner) refuseOversized() error {
 }
 
 const (
-	// trimsPerCap sets how far below its cap a trim leaves the cache.
+	// A trim leaves the cache 1/trimsPerCap below its cap, so that the next job does not need another.
 	trimsPerCap = 16
-	// sizeInterval is the most that is stored between looks at the cache's size.
+	// sizeInterval bounds what is stored between looks at the cache's size, which other runs change too.
 	sizeInterval = 64 << 20
 )
 
@@ -94,10 +95,7 @@ func (s *scheduler) trimDuringRun(ctx context.Context) {
 	if s.Cache.Unrecorded() <= min(s.CacheSize/trimsPerCap, sizeInterval) || s.Cache.Size() <= s.trimAt {
 		return
 	}
-	spare := map[string]bool{}
-	for path := range s.lost {
-		spare[path] = true
-	}
+	spare := maps.Clone(s.lost)
 	for _, host := range s.running {
 		for _, f := range host.used() {
 			spare[s.Cache.Path(f)] = true

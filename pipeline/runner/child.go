@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"example.com/diffeolab/pipeline"
@@ -25,13 +24,13 @@ import (
 
 // A job runs in a child process if it is timed, so that its peak memory is its
 // own, or if it has a time limit, since only a process can be made to stop. The
-// child reads a brief from its standard input, and gives up when that closes.
+// child reads a request from its standard input, and stops when that closes.
 
-// childGrace is how long a child that has been told to stop may clean up.
+// childGrace lets a stopped child clean up. Twice it is within stopGrace, so no child outlives its run.
 const childGrace = 300 * time.Millisecond
 
-type brief struct {
-	Order      order
+type childRequest struct {
+	Context    jobContext
 	Kind, Code string
 	Table      settings.Table
 	TableDir   string
@@ -50,47 +49,49 @@ type childReport struct {
 	PeakBytes int64
 }
 
-var registerTableTypes = sync.OnceFunc(func() {
+func init() {
 	gob.Register(settings.Table{})
 	gob.Register([]any{})
 	gob.Register(settings.Word(""))
-})
+}
 
-func (t *task) runInChildren(ctx context.Context) (pipeline.Outcome, *pipeline.Timings, error) {
+func (t *task) runInChildren(ctx context.Context, entry *cache.Entry) error {
 	stage, store := t.job.Stage, t.runner.Cache
 	dir, err := t.host.TempDir()
 	if err != nil {
-		return pipeline.Outcome{}, nil, err
+		return err
 	}
-	b := brief{
-		Order: t.order, Kind: stage.Kind.Name, Code: t.host.code, Table: t.job.Variant.Table, TableDir: stage.Experiment.Dir,
-		CacheDir: store.Dir(), Verified: map[pipeline.File]content.Stamp{}, Timed: stage.Timed > 0, ReportPath: filepath.Join(dir, "report"),
+	request := childRequest{
+		Context: t.jobContext, Kind: stage.Kind.Name, Code: t.host.code, Timed: stage.Timed > 0,
+		Table: t.job.Variant.Table, TableDir: stage.Experiment.Dir, CacheDir: store.Dir(),
+		Verified: map[pipeline.File]content.Stamp{}, ReportPath: filepath.Join(dir, "report"),
 	}
 	// Verifying here is done once for all children, and is not part of a timing.
-	for _, f := range t.order.files() {
+	for _, f := range t.inputFiles() {
 		if store.Has(ctx, f) {
-			b.Verified[f] = store.Verified(f)
+			request.Verified[f] = store.Verified(f)
 		}
 	}
 	timings := &pipeline.Timings{Machine: machine.Describe()}
-	var report childReport
 	for range max(stage.Timed, 1) {
-		if err := errors.Join(os.RemoveAll(t.order.Dir), os.Mkdir(t.order.Dir, 0o777)); err != nil {
-			return pipeline.Outcome{}, nil, err
+		if err := errors.Join(os.RemoveAll(t.Dir), os.Mkdir(t.Dir, 0o777)); err != nil {
+			return err
 		}
-		if report, err = t.runChild(ctx, b); err != nil {
-			return pipeline.Outcome{}, nil, err
+		report, err := t.runChild(ctx, request)
+		if err != nil {
+			return err
 		}
+		entry.Outcome = report.Outcome
 		timings.Seconds = append(timings.Seconds, report.Seconds)
 		timings.PeakBytes = append(timings.PeakBytes, report.PeakBytes)
 	}
-	if !b.Timed {
-		timings = nil
+	if request.Timed {
+		entry.Timings = timings
 	}
-	return report.Outcome, timings, nil
+	return nil
 }
 
-func (t *task) runChild(ctx context.Context, b brief) (report childReport, err error) {
+func (t *task) runChild(ctx context.Context, request childRequest) (report childReport, err error) {
 	if limit := t.job.Stage.Timeout; limit > 0 {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))
@@ -99,18 +100,17 @@ func (t *task) runChild(ctx context.Context, b brief) (report childReport, err e
 	var output bytes.Buffer
 	child := exec.CommandContext(ctx, t.runner.Worker[0], t.runner.Worker[1:]...)
 	child.Stdout, child.Stderr = &output, &output
-	lifeline, err := child.StdinPipe()
+	stdin, err := child.StdinPipe()
 	if err != nil {
 		return report, err
 	}
-	child.Cancel, child.WaitDelay = lifeline.Close, 2*childGrace
+	child.Cancel, child.WaitDelay = stdin.Close, 2*childGrace
 	if err := child.Start(); err != nil {
 		return report, err
 	}
-	registerTableTypes()
-	unsent := gob.NewEncoder(lifeline).Encode(b)
+	unsent := gob.NewEncoder(stdin).Encode(request)
 	if unsent != nil {
-		_ = lifeline.Close()
+		_ = stdin.Close()
 	}
 	err = errors.Join(child.Wait(), unsent)
 	if ctx.Err() != nil {
@@ -118,7 +118,7 @@ func (t *task) runChild(ctx context.Context, b brief) (report childReport, err e
 	} else if err != nil {
 		return report, fmt.Errorf("its process died: %w\n%s", err, strings.TrimSpace(output.String()))
 	}
-	data, err := os.ReadFile(b.ReportPath)
+	data, err := os.ReadFile(request.ReportPath)
 	if err == nil {
 		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&report)
 	}
@@ -136,47 +136,48 @@ func (t *task) runChild(ctx context.Context, b brief) (report childReport, err e
 	return report, nil
 }
 
-// Work is the whole life of a child process, whose standard input is given.
-func Work(kinds []*pipeline.Kind, lifeline io.Reader) error {
-	registerTableTypes()
-	var b brief
-	if err := gob.NewDecoder(lifeline).Decode(&b); err != nil {
+// Work runs one job as a child process.
+func Work(kinds []*pipeline.Kind, stdin io.Reader) error {
+	var request childRequest
+	if err := gob.NewDecoder(stdin).Decode(&request); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline)
+		_, _ = io.Copy(io.Discard, stdin)
 		cancel()
 		time.Sleep(childGrace)
 		os.Exit(1)
 	}()
 
-	store, err := cache.Open(b.CacheDir)
+	store, err := cache.Open(request.CacheDir)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	for f, stamp := range b.Verified {
+	for f, stamp := range request.Verified {
 		store.Trust(f, stamp)
 	}
-	h := &host{builder: &builder{cache: store}, ctx: ctx, code: b.Code, timed: b.Timed}
+	h := newHost(&builder{cache: store}, request.Code)
+	h.ctx, h.timed = ctx, request.Timed
 	defer h.cleanUp()
 
-	kind := kinds[slices.IndexFunc(kinds, func(k *pipeline.Kind) bool { return k.Name == b.Kind })]
+	kind := kinds[slices.IndexFunc(kinds, func(k *pipeline.Kind) bool { return k.Name == request.Kind })]
 	var report childReport
-	s, err := experiment.Decode(kind, b.Table, b.TableDir)
+	s, err := experiment.Decode(kind, request.Table, request.TableDir)
 	if err == nil {
 		began := time.Now()
-		report.Outcome, err = b.Order.run(ctx, kind, s, h)
+		report.Outcome, err = request.Context.call(ctx, kind, s, h)
 		report.Seconds, report.PeakBytes = time.Since(began).Seconds(), machine.PeakMemory()
 	}
-	if report.Lost = h.lostFiles(); err != nil {
+	report.Lost = h.lostFiles()
+	if err != nil {
 		report.Failed, report.Err = true, err.Error()
 	}
 	var data bytes.Buffer
 	if err := gob.NewEncoder(&data).Encode(report); err != nil {
 		return err
 	}
-	return os.WriteFile(b.ReportPath, data.Bytes(), 0o666)
+	return os.WriteFile(request.ReportPath, data.Bytes(), 0o666)
 }

@@ -23,18 +23,20 @@ type host struct {
 	timed bool // it must build its shared files itself
 
 	mu     sync.Mutex
-	missed map[pipeline.File]bool // for each file asked for, whether in vain
+	missed map[pipeline.File]bool // for each file asked for, whether it was ever missing
 	temps  []string
+}
+
+func newHost(b *builder, code string) *host {
+	return &host{builder: b, code: code, missed: map[pipeline.File]bool{}}
 }
 
 func (h *host) Locate(f pipeline.File) string {
 	found := h.cache.Has(h.ctx, f)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.missed == nil {
-		h.missed = map[pipeline.File]bool{}
-	}
-	if h.missed[f] = h.missed[f] || !found; !found {
+	h.missed[f] = h.missed[f] || !found
+	if !found {
 		return h.cache.Path(f) + ".lost"
 	}
 	return h.cache.Path(f)
@@ -46,7 +48,7 @@ func (h *host) used() []pipeline.File {
 	return slices.Collect(maps.Keys(h.missed))
 }
 
-// lostFiles returns those that the job asked for in vain, and those that have
+// lostFiles returns those that the job did not find, and those that have
 // been removed or damaged since.
 func (h *host) lostFiles() []pipeline.File {
 	h.mu.Lock()
@@ -77,30 +79,26 @@ func (h *host) cleanUp() {
 }
 
 func (h *host) Shared(ctx context.Context, of []pipeline.File, name string, build func(path string) error) (string, error) {
-	file := "shared" + filepath.Ext(name)
+	dir, err := h.TempDir()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "shared"+filepath.Ext(name))
 	if h.timed {
-		dir, err := h.TempDir()
-		if err != nil {
-			return "", err
-		}
-		return filepath.Join(dir, file), build(filepath.Join(dir, file))
+		return path, build(path)
 	}
 	key := cache.Key(fmt.Sprintf("shared: %q\ncode: %s\ninput: %s\n", name, h.code, cache.HashOfFiles(of)))
-	turn, _ := h.turns.LoadOrStore(key, make(chan struct{}, 1))
+	lock, _ := h.locks.LoadOrStore(key, make(chan struct{}, 1))
 	select {
-	case turn.(chan struct{}) <- struct{}{}:
-		defer func() { <-turn.(chan struct{}) }()
+	case lock.(chan struct{}) <- struct{}{}:
+		defer func() { <-lock.(chan struct{}) }()
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
 	if entry := h.cache.Get(key); entry != nil && h.cache.Has(ctx, entry.Files[0]) {
 		return h.Locate(entry.Files[0]), nil
 	}
-	dir, err := h.TempDir()
-	if err != nil {
-		return "", err
-	}
-	if err := build(filepath.Join(dir, file)); err != nil {
+	if err := build(path); err != nil {
 		return "", err
 	}
 	if lost := h.lostFiles(); len(lost) > 0 {
@@ -119,5 +117,5 @@ func (h *host) Shared(ctx context.Context, of []pipeline.File, name string, buil
 // A builder lets one job at a time look for or build each shared file.
 type builder struct {
 	cache *cache.Cache
-	turns sync.Map // cache.Key → chan struct{}
+	locks sync.Map // cache.Key → chan struct{}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,10 +51,7 @@ func (r *Runner) bareInput(source *experiment.Job) *pipeline.Input {
 // Brief returns the first line of an error.
 func Brief(err error) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(err.Error()), "\n")
-	if line == "" {
-		return "failed"
-	}
-	return line
+	return cmp.Or(line, "failed")
 }
 
 // A lineage describes how the jobs upstream of one job were made.
@@ -64,7 +62,7 @@ type lineage struct {
 }
 
 func (r *Runner) newLineage(job *experiment.Job) *lineage {
-	l := &lineage{Runner: r, published: map[*experiment.Job][]pipeline.Published{}, described: map[*experiment.Job]*pipeline.Input{}}
+	l := &lineage{r, map[*experiment.Job][]pipeline.Published{}, map[*experiment.Job]*pipeline.Input{}}
 	upstream := experiment.UpstreamJobs(slices.Concat(job.Inputs...))
 	for _, item := range publish.Place(job.Stage.Experiment.Root, upstream, r.Entry) {
 		if !item.InFolder {

@@ -11,8 +11,8 @@ import (
 	"example.com/diffeolab/pipeline/experiment"
 )
 
-// grace is how long a stopped run waits for its jobs to return.
-const grace = time.Second
+// stopGrace is how long a stopped run waits for its jobs: short, so that Ctrl-C feels prompt.
+const stopGrace = time.Second
 
 // A scheduler runs the pending jobs of one pass. All of its state belongs to
 // one goroutine.
@@ -22,7 +22,7 @@ type scheduler struct {
 	unsettled  []int       // by Job.Index: how many inputs are pending
 	queues     []*queue    // in the order of preference
 	queueOf    map[*experiment.Stage]*queue
-	twins      map[cache.Key][]*Result // that wait for a queued job with their key
+	duplicates map[cache.Key][]*Result // that wait for a queued job with their key
 	running    map[*Result]*host
 	memory     int64 // that the running jobs need
 	exclusive  bool  // a timed job is running
@@ -58,7 +58,7 @@ func (r *Runner) schedule(ctx context.Context) bool {
 		case <-ctx.Done():
 		}
 	}
-	for deadline := time.After(grace); len(s.running) > 0; {
+	for deadline := time.After(stopGrace); len(s.running) > 0; {
 		select {
 		case a := <-s.finished:
 			s.finish(ctx, a)
@@ -76,7 +76,7 @@ func (r *Runner) newScheduler(pending []*Result, stop func()) *scheduler {
 	s := &scheduler{
 		Runner: r, stop: stop, finished: make(chan attempt, min(r.Jobs, len(pending))),
 		dependants: make([][]*Result, len(r.Results)), unsettled: make([]int, len(r.Results)),
-		queueOf: map[*experiment.Stage]*queue{}, twins: map[cache.Key][]*Result{}, running: map[*Result]*host{},
+		queueOf: map[*experiment.Stage]*queue{}, duplicates: map[cache.Key][]*Result{}, running: map[*Result]*host{},
 	}
 	for _, result := range pending {
 		job := result.Job
@@ -100,8 +100,8 @@ func (r *Runner) newScheduler(pending []*Result, stop func()) *scheduler {
 }
 
 func (s *scheduler) enqueue(ctx context.Context, result *Result) {
-	if twins, queued := s.twins[result.Key]; queued {
-		s.twins[result.Key] = append(twins, result)
+	if duplicates, queued := s.duplicates[result.Key]; queued {
+		s.duplicates[result.Key] = append(duplicates, result)
 		return
 	}
 	if err := oversized(result, s.Memory); err != nil {
@@ -109,7 +109,7 @@ func (s *scheduler) enqueue(ctx context.Context, result *Result) {
 		s.settle(ctx, result)
 		return
 	}
-	s.twins[result.Key] = nil
+	s.duplicates[result.Key] = nil
 	q := s.queueOf[result.Job.Stage]
 	q.ready = append(q.ready, result)
 }
@@ -146,10 +146,10 @@ func (s *scheduler) finish(ctx context.Context, a attempt) {
 	case a.entry != nil:
 		s.made[result.Key] = a.entry
 		delete(s.remake, result.Key)
-		result.succeed(a.state, a.entry)
+		result.State, result.Entry = a.state, a.entry
 	case ctx.Err() != nil:
 		return
-	case a.setback && s.setbacks[result] < maxSetbacks:
+	case a.retry && s.setbacks[result] < maxSetbacks:
 		s.setbacks[result]++
 		s.again = true
 		s.lostFiles = append(s.lostFiles, a.lost...)
@@ -158,11 +158,11 @@ func (s *scheduler) finish(ctx context.Context, a attempt) {
 		s.failures[result.Key] = a.err
 		result.State, result.Err = Failed, a.err
 	}
-	twins := s.twins[result.Key]
-	delete(s.twins, result.Key)
+	duplicates := s.duplicates[result.Key]
+	delete(s.duplicates, result.Key)
 	s.settle(ctx, result)
-	for _, twin := range twins {
-		s.advance(ctx, twin)
+	for _, duplicate := range duplicates {
+		s.advance(ctx, duplicate)
 	}
 }
 
@@ -173,7 +173,8 @@ func (s *scheduler) settle(ctx context.Context, result *Result) {
 		s.stop()
 	}
 	for _, dependant := range s.dependants[result.Job.Index] {
-		if s.unsettled[dependant.Job.Index]--; s.unsettled[dependant.Job.Index] == 0 {
+		s.unsettled[dependant.Job.Index]--
+		if s.unsettled[dependant.Job.Index] == 0 {
 			s.advance(ctx, dependant)
 		}
 	}
@@ -183,7 +184,8 @@ func (s *scheduler) advance(ctx context.Context, result *Result) {
 	if ctx.Err() != nil {
 		return
 	}
-	if s.resolve(ctx, result); result.State == Pending {
+	s.resolve(ctx, result)
+	if result.State == Pending {
 		s.enqueue(ctx, result)
 	} else {
 		s.settle(ctx, result)

@@ -30,12 +30,12 @@ type task struct {
 	key    cache.Key
 	needs  pipeline.Needs
 	remake bool
-	order  order
-	host   *host
+	jobContext
+	host *host
 }
 
-// An order is what a job is given, besides its settings.
-type order struct {
+// A jobContext is what a job is given, besides its settings.
+type jobContext struct {
 	Dir               string
 	Inputs            map[string][]*pipeline.Input
 	Experiment, Title string
@@ -44,74 +44,69 @@ type order struct {
 
 // An attempt is the outcome of a task.
 type attempt struct {
-	result  *Result
-	state   State
-	entry   *cache.Entry
-	err     error
-	setback bool // err is not the job's fault
-	lost    []pipeline.File
+	result *Result
+	state  State
+	entry  *cache.Entry
+	err    error
+	retry  bool // err is due to a lost or changing input
+	lost   []pipeline.File
 }
 
 func (r *Runner) newTask(result *Result) *task {
 	job, stage := result.Job, result.Job.Stage
 	t := &task{
 		runner: r, result: result, job: job, key: result.Key, needs: result.Needs, remake: r.remake[result.Key],
-		order: order{Inputs: map[string][]*pipeline.Input{}, Exporting: stage.Kind.SeesExport && stage.Export},
-		host:  &host{builder: r.builder, code: r.code[stage.Kind]},
+		jobContext: jobContext{Inputs: map[string][]*pipeline.Input{}, Exporting: stage.Kind.SeesExport && stage.Export},
+		host:       newHost(r.builder, r.code[stage.Kind]),
 	}
 	for i, role := range stage.Kind.Roles {
-		t.order.Inputs[role.Name] = r.inputs(job, i)
+		t.Inputs[role.Name] = r.inputs(job, i)
 	}
 	if seesProvenance(stage.Kind) {
-		t.order.Experiment, t.order.Title = stage.Experiment.Name, stage.Experiment.Title
+		t.Experiment, t.Title = stage.Experiment.Name, stage.Experiment.Title
 	}
 	return t
 }
 
 func (t *task) attempt(ctx context.Context) attempt {
-	a := attempt{result: t.result, state: Cached}
 	if !t.remake {
 		// Another run may have made it while this one waited.
-		if a.entry = t.runner.lookUp(ctx, t.job, t.key, nil); a.entry != nil {
-			return a
+		if entry := t.runner.lookUp(ctx, t.job, t.key, nil); entry != nil {
+			return attempt{result: t.result, state: Cached, entry: entry}
 		}
 	}
-	a.state = Ran
+	a := attempt{result: t.result, state: Ran}
 	a.entry, a.err = t.run(ctx)
-	if t.needs.Memory > t.runner.Memory/8 {
+	if t.needs.Memory > t.runner.Memory/8 { // after a smaller job, a collection is not worth its time
 		debug.FreeOSMemory() // the next job may map files, which the collector knows nothing of
 	}
 	if lost, ok := errors.AsType[*cache.LostError](a.err); ok {
-		a.setback, a.lost = true, lost.Files
+		a.retry, a.lost = true, lost.Files
 	} else if changed, ok := errors.AsType[*changedError](a.err); ok {
-		a.setback = true
-		sleep(ctx, min(time.Until(changed.settles), 2*time.Second))
+		a.retry = true
+		select {
+		case <-time.After(min(time.Until(changed.settles), content.CoarsestTick)):
+		case <-ctx.Done():
+		}
 	}
 	return a
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
 func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
 	store := t.runner.Cache
-	if t.order.Dir, err = scratch.Dir(store.TempDir()); err != nil {
+	if t.Dir, err = scratch.Dir(store.TempDir()); err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(t.order.Dir) //nolint:errcheck // or else a sweep does
+	defer os.RemoveAll(t.Dir) //nolint:errcheck // or else a sweep does
 	t.host.ctx = ctx
 	defer t.host.cleanUp()
 
 	entry := &cache.Entry{Key: t.key, Machine: machine.CPU()}
 	began := time.Now()
 	if stage := t.job.Stage; stage.Timed > 0 || stage.Timeout > 0 {
-		entry.Outcome, entry.Timings, err = t.runInChildren(ctx)
+		err = t.runInChildren(ctx, entry)
 	} else {
-		entry.Outcome, err = t.order.run(ctx, stage.Kind, t.job.Variant.Settings, t.host)
+		entry.Outcome, err = t.call(ctx, stage.Kind, t.job.Variant.Settings, t.host)
 	}
 	entry.Seconds = time.Since(began).Seconds()
 	// Whatever a job did with a lost or changing input, it has to do again.
@@ -123,7 +118,7 @@ func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
 	if entry.Read, err = t.recordReads(ctx, entry.Reads, began); err != nil {
 		return nil, err
 	}
-	if entry.Files, err = store.Store(ctx, t.order.Dir); err != nil {
+	if entry.Files, err = store.Store(ctx, t.Dir); err != nil {
 		return nil, err
 	}
 	for _, offer := range entry.Offers {
@@ -135,22 +130,22 @@ func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
 	return entry, store.Put(entry)
 }
 
-// run calls a stage in this process.
-func (o order) run(ctx context.Context, kind *pipeline.Kind, s pipeline.Settings, host *host) (outcome pipeline.Outcome, err error) {
+// call runs a stage in this process.
+func (c jobContext) call(ctx context.Context, kind *pipeline.Kind, s pipeline.Settings, h *host) (_ pipeline.Outcome, err error) {
 	debug.SetPanicOnFault(true) // a mapped file that fails is one job's problem
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
 		}
 	}()
-	job := pipeline.NewJob(o.Dir, o.Inputs, host)
-	job.Experiment, job.Title, job.Exporting = o.Experiment, o.Title, o.Exporting
+	job := pipeline.NewJob(c.Dir, c.Inputs, h)
+	job.Experiment, job.Title, job.Exporting = c.Experiment, c.Title, c.Exporting
 	err = kind.Run(ctx, job, s)
 	return job.Outcome(), err
 }
 
 // checkInputs returns a *cache.LostError unless the files that the job used were there
-// throughout. It lists their namesakes in the other inputs too, which the job
+// throughout. It also lists lost files of the same name in other inputs, which the job
 // would otherwise discover one attempt at a time.
 func (t *task) checkInputs(ctx context.Context) error {
 	lost := t.host.lostFiles()
@@ -161,7 +156,7 @@ func (t *task) checkInputs(ctx context.Context) error {
 	for _, f := range lost {
 		names[f.Name] = true
 	}
-	for _, f := range t.order.files() {
+	for _, f := range t.inputFiles() {
 		if names[f.Name] && !t.runner.Cache.Has(ctx, f) {
 			lost = append(lost, f)
 		}
@@ -169,9 +164,8 @@ func (t *task) checkInputs(ctx context.Context) error {
 	return &cache.LostError{Files: lost}
 }
 
-func (o order) files() []pipeline.File {
-	var files []pipeline.File
-	for _, inputs := range o.Inputs {
+func (c jobContext) inputFiles() (files []pipeline.File) {
+	for _, inputs := range c.Inputs {
 		for _, in := range inputs {
 			files = append(files, in.Files...)
 		}

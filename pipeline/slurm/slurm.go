@@ -70,7 +70,8 @@ func (q Queue) submit(ctx context.Context, r request, resources Resources) (id s
 	add(resources.Time != "", "--time="+resources.Time)
 	add(resources.Partition != "", "--partition="+resources.Partition)
 	// A job sees every core of its node, whatever it was given.
-	script := fmt.Sprintf("#!/bin/sh\nexport GOMAXPROCS=%d\nexec %s\n", resources.CPUs, experiment.ShellCommand(r.command...))
+	command := experiment.ShellCommand(r.command...)
+	script := fmt.Sprintf("#!/bin/sh\nexport GOMAXPROCS=%d\nexec %s\n", resources.CPUs, command)
 	output, err := call(ctx, script, "sbatch", append(arguments, resources.Options...)...)
 	id, _, _ = strings.Cut(output[strings.LastIndexByte(output, '\n')+1:], ";") // the cluster's name may follow
 	return id, err
@@ -96,13 +97,14 @@ func (q Queue) Cancel(ctx context.Context) error {
 // Wait returns when the queue is empty. It calls poll after each look at it,
 // less often as time goes on, to spare a controller that many people share.
 func (q Queue) Wait(ctx context.Context, poll func() error) error {
-	const first, longest, patience = 200 * time.Millisecond, 30 * time.Second, 5 * time.Minute
+	const first, longest = 200 * time.Millisecond, 30 * time.Second
+	const maxSilence = 5 * time.Minute // outlasts a restart of the controller
 	answered := time.Now()
 	for pause := first; ; pause = min(pause+pause/8, longest) {
 		left, err := q.Len(ctx)
 		if err == nil {
 			answered = time.Now()
-		} else if time.Since(answered) > patience {
+		} else if time.Since(answered) > maxSilence {
 			return fmt.Errorf("the jobs go on, but Slurm does not answer: %w", err)
 		}
 		if failure := poll(); failure != nil || err == nil && left == 0 {

@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// maxTasks is the default limit on an array.
+	// maxTasks is the most that Slurm allows in an array by default.
 	maxTasks = 1000
-	// usualTasks caps an array whose jobs' length is unknown.
+	// usualTasks caps an array whose jobs' length is unknown, so that it does not flood the queue.
 	usualTasks = 100
 	// taskSeconds is the work that makes Slurm's cost of starting a task small.
 	taskSeconds = 120
@@ -76,6 +76,7 @@ func Prepare(r *runner.Runner, q Queue, resources Resources, work json.RawMessag
 		var indices []int
 		for _, result := range pending {
 			indices = append(indices, result.Job.Index)
+			// Slurm kills a task that exceeds its request, so an estimate gets a quarter more.
 			array.Memory = max(array.Memory, result.Needs.Memory+result.Needs.Memory/4)
 		}
 		array.Memory = cmp.Or(resources.Memory, array.Memory)
@@ -110,14 +111,17 @@ func batchSize(jobs, chosen int, seconds float64) int {
 	return max(cmp.Or(chosen, size), within(maxTasks))
 }
 
-// Open reads the submission in dir.
-func Open(dir string) (*Submission, error) {
+// Open reads the submission in dir, and the work that was stored with it.
+func Open[Work any](dir string) (s *Submission, work Work, err error) {
 	data, err := os.ReadFile(filepath.Join(dir, "submission.json"))
 	if err != nil {
-		return nil, err
+		return nil, work, err
 	}
-	s := new(Submission)
-	return s, json.Unmarshal(data, s)
+	s = new(Submission)
+	if err = json.Unmarshal(data, s); err == nil {
+		err = json.Unmarshal(s.Work, &work)
+	}
+	return s, work, err
 }
 
 // Submit hands the arrays to Slurm, and then the job that publishes. Workers
@@ -172,7 +176,7 @@ func (s *Submission) Failure(job *experiment.Job) error {
 	return cmp.Or(s.Recorded(job), errors.New("its Slurm task was cancelled, ran out of time or memory, or died"))
 }
 
-// A Recorder is an observer that also leaves word of failures for other processes.
+// A Recorder is an observer that also records failures for other processes.
 type Recorder struct {
 	runner.Observer
 	Submission *Submission
@@ -187,23 +191,23 @@ func (r Recorder) Settled(result *runner.Result) {
 	r.Observer.Settled(result)
 }
 
-// A Turn records which submission was the last to be made for an output folder,
+// Latest records which submission was the last to be made for an output folder,
 // so that one which finishes late cannot replace newer results.
-type Turn struct{ path, tempDir string }
+type Latest struct{ path, tempDir string }
 
-// TurnFor returns the turn for an absolute folder.
-func TurnFor(store *cache.Cache, folder string) Turn {
-	return Turn{store.BatchDir("turn-" + content.String(folder)), store.TempDir()}
+// LatestFor returns the record for an absolute folder.
+func LatestFor(store *cache.Cache, folder string) Latest {
+	return Latest{store.BatchDir("turn-" + content.String(folder)), store.TempDir()}
 }
 
-// Give makes s the last submission.
-func (t Turn) Give(s *Submission) error { return scratch.WriteFile(t.path, t.tempDir, []byte(s.Dir)) }
+// Set makes s the latest submission.
+func (l Latest) Set(s *Submission) error { return scratch.WriteFile(l.path, l.tempDir, []byte(s.Dir)) }
 
-// Revoke records that a run has started since any submission.
-func (t Turn) Revoke() { _ = os.Remove(t.path) }
+// Clear records that a run has started since any submission.
+func (l Latest) Clear() { _ = os.Remove(l.path) }
 
-// Belongs reports whether s may still publish.
-func (t Turn) Belongs(s *Submission) bool {
-	holder, _ := os.ReadFile(t.path)
-	return string(holder) == s.Dir
+// Is reports whether s is the latest, and so may still publish.
+func (l Latest) Is(s *Submission) bool {
+	dir, _ := os.ReadFile(l.path)
+	return string(dir) == s.Dir
 }

@@ -12,14 +12,14 @@ import (
 	"time"
 )
 
-// helpFor is how long a task goes on taking over others' batches. It is short
+// takeoverPeriod is how long a task goes on taking over others' batches. It is short
 // beside any sensible time limit.
-const helpFor = 30 * time.Second
+const takeoverPeriod = 30 * time.Second
 
-// RunTask is the life of one task of an array. It calls run with the task's batch
+// RunTask runs one task of an array. It calls run with the task's batch
 // of jobs, by Job.Index, and the memory that it has.
 //
-// Nobody knows how long new jobs take. So a task that is soon done takes over
+// The length of new jobs is unknown. So a task that finishes early takes over
 // the batches of tasks that have not started, and withdraws those: short jobs
 // end up in a few tasks, and long ones spread over the cluster.
 func (s *Submission) RunTask(ctx context.Context, index string, run func(jobs []int, memory int64) error) error {
@@ -33,18 +33,18 @@ func (s *Submission) RunTask(ctx context.Context, index string, run func(jobs []
 		return nil
 	}
 	errs := []error{run(array.Tasks[own], array.Memory)}
-	var relieved []string
+	var takenOver []string
 	for task, batch := range slices.Backward(array.Tasks) { // Slurm starts them from the front
-		if array.Fixed || time.Since(began) > helpFor || ctx.Err() != nil {
+		if array.Fixed || time.Since(began) > takeoverPeriod || ctx.Err() != nil {
 			break
 		}
 		if task != own && s.claim(i, task, own) {
 			errs = append(errs, run(batch, array.Memory))
-			relieved = append(relieved, fmt.Sprintf("%s_%d", os.Getenv("SLURM_ARRAY_JOB_ID"), task))
+			takenOver = append(takenOver, fmt.Sprintf("%s_%d", os.Getenv("SLURM_ARRAY_JOB_ID"), task))
 		}
 	}
-	if len(relieved) > 0 {
-		_, _ = call(ctx, "", "scancel", relieved...) // one that starts all the same ends at once
+	if len(takenOver) > 0 {
+		_, _ = call(ctx, "", "scancel", takenOver...) // one that starts all the same ends at once
 	}
 	return errors.Join(errs...)
 }

@@ -3,7 +3,6 @@ package exec
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"os"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/stages/artifact"
 )
 
@@ -22,17 +22,13 @@ var pictureExtensions = []string{".png", ".svg", ".pdf", ".jpg", ".gif"}
 
 // collect checks that the program wrote what it was said to make.
 func collect(job *pipeline.Job, makes string) error {
-	var files []string
-	err := fs.WalkDir(os.DirFS(job.Path(".")), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files = append(files, name)
-		}
-		return err
-	})
+	files, err := content.Names(job.Path("."))
 	if err != nil {
 		return err
 	}
-	required := map[string]string{artifact.Table: artifact.TableFile, artifact.Model: artifact.ModelFile, artifact.Log: artifact.LogFile}[makes]
+	required := map[string]string{
+		artifact.Table: artifact.TableFile, artifact.Model: artifact.ModelFile, artifact.Log: artifact.LogFile,
+	}[makes]
 	switch {
 	case required == "" && len(files) == 0:
 		return errors.New("the program wrote nothing to {out}")
@@ -45,14 +41,14 @@ func collect(job *pipeline.Job, makes string) error {
 			}
 		}
 		return nil
-	case makes == artifact.Table && !slices.Contains(files, required) && slices.Contains(files, tableText):
-		return convertTable(job.Path(tableText), job.Path(required))
-	case makes == artifact.Table && !slices.Contains(files, required):
-		return fmt.Errorf("the program wrote neither {out}/%s nor {out}/%s", tableText, required)
-	case !slices.Contains(files, required):
+	case slices.Contains(files, required):
+		return nil
+	case makes != artifact.Table:
 		return fmt.Errorf("the program did not write {out}/%s", required)
+	case !slices.Contains(files, tableText):
+		return fmt.Errorf("the program wrote neither {out}/%s nor {out}/%s", tableText, required)
 	}
-	return nil
+	return convertTable(job.Path(tableText), job.Path(required))
 }
 
 // convertTable stores a text table as other stages read it.

@@ -48,8 +48,10 @@ var roles = []pipeline.Role{
 
 // Kind is the exec stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
-	Name:      "exec",
-	Doc:       "Runs your own program, in the experiment's folder, as a cached step that can be swept. It runs again when the program, its arguments, the files that they name, or its declared files, environment or inputs change.",
+	Name: "exec",
+	Doc: "Runs your own program, in the experiment's folder, as a cached step that can be swept. " +
+		"It runs again when the program, its arguments, the files that they name, " +
+		"or its declared files, environment or inputs change.",
 	MakesWith: func(s Settings) pipeline.Type { return pipeline.Type(s.Makes) },
 	Roles:     roles,
 	Defaults:  Settings{Makes: anyFiles},
@@ -83,15 +85,14 @@ func complete(s *Settings, dir string) (err error) {
 	if s.dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
-	folders := map[string]string{outName: ""}
+	folders := map[string]string{outName: unknownFolder}
 	for _, role := range roles {
-		folders[role.Name] = ""
+		folders[role.Name] = unknownFolder
 	}
 	for name := range folders {
 		if _, clash := s.Params[name]; clash {
 			return pipeline.Invalid("params."+name, "{%s} stands for a folder; choose another name", name)
 		}
-		folders[name] = unknownFolder
 	}
 	words, err := s.expand(folders)
 	if err != nil {
@@ -103,7 +104,7 @@ func complete(s *Settings, dir string) (err error) {
 	}
 	s.Arguments = s.namedFiles(words[1:])
 	// Two virtual environments link to one interpreter, so its place counts too.
-	s.Environment = content.String(strings.Join(append(s.declaredEnvironment(), onPath), "\x00"))
+	s.Environment = content.String(strings.Join(append(environment(s.Env), onPath), "\x00"))
 	return nil
 }
 
@@ -118,11 +119,13 @@ func (s *Settings) findProgram(name string) (string, error) {
 		path, err = lookPath(path)
 	}
 	if err != nil && strings.Contains(name, " ") {
-		return "", pipeline.Invalid("command", "there is no program %q; write the program and each argument as an element of a list", name)
+		return "", pipeline.Invalid("command", "there is no program %q; "+
+			"write the program and each argument as an element of a list", name)
 	} else if err != nil {
 		return "", pipeline.Invalid("command", "%v", err)
 	}
-	if s.Program = pipeline.Path(path); hasFolder {
+	s.Program = pipeline.Path(path)
+	if hasFolder {
 		return "", nil
 	}
 	return path, nil
@@ -177,7 +180,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	for _, role := range roles {
 		if in := job.Input(role.Name); in != nil {
 			folders[role.Name] = filepath.Join(scratch, role.Name)
-			if err := lay(in, folders[role.Name]); err != nil {
+			if err := linkFiles(in, folders[role.Name]); err != nil {
 				return err
 			}
 		}
@@ -192,8 +195,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	return collect(job, s.Makes)
 }
 
-// lay makes a folder that has an input's files under their own names.
-func lay(in *pipeline.Input, dir string) error {
+// linkFiles makes a folder that has an input's files under their own names.
+func linkFiles(in *pipeline.Input, dir string) error {
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		return err
 	}

@@ -35,8 +35,8 @@ func (s *Settings) expand(folders map[string]string) (words []string, err error)
 			}
 			value, known := values[name]
 			if !known {
-				hint := naming.Hint(name, slices.Sorted(maps.Keys(values)))
-				err = pipeline.Invalid("command", "%s is neither a parameter nor an input; %s (or write {%s} for the text itself)", match, hint, match)
+				err = pipeline.Invalid("command", "%s is neither a parameter nor an input; %s (or write {%[1]s} for the text itself)",
+					match, naming.Hint(name, slices.Sorted(maps.Keys(values))))
 			}
 			return value
 		}))
@@ -44,15 +44,14 @@ func (s *Settings) expand(folders map[string]string) (words []string, err error)
 	return words, err
 }
 
-// ambient lists the variables that programs need in order to start, and that
+// alwaysPassed lists the variables that programs need in order to start, and that
 // differ between machines without changing results.
-var ambient = []string{
+var alwaysPassed = []string{
 	"PATH", "HOME", "USER", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES",
 	"SYSTEMROOT", "TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATHEXT", "COMSPEC",
 }
 
-func (s *Settings) declaredEnvironment() []string { return environment(s.Env) }
-
+// environment turns NAME into NAME=VALUE, and leaves out what is unset.
 func environment(entries []string) []string {
 	assignments := []string{}
 	for _, entry := range entries {
@@ -74,7 +73,7 @@ func (s *Settings) execute(ctx context.Context, words []string, outputPath strin
 	defer output.Close() //nolint:errcheck // scratch
 	cmd := osexec.CommandContext(ctx, string(s.Program), words[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, output, output
-	cmd.Env = append(environment(ambient), s.declaredEnvironment()...)
+	cmd.Env = environment(slices.Concat(alwaysPassed, s.Env))
 	if err := runAndReap(cmd); err != nil {
 		return failure(filepath.Base(words[0]), err, output)
 	}
@@ -83,16 +82,15 @@ func (s *Settings) execute(ctx context.Context, words []string, outputPath strin
 
 // failure puts the last line of the output first, as programs end with their reason.
 func failure(program string, err error, output *os.File) error {
-	const shown = 4 << 10
+	const shown = 4 << 10 // bytes: enough for a Python traceback
 	end, _ := output.Seek(0, io.SeekEnd)
 	tail, _ := io.ReadAll(io.NewSectionReader(output, max(0, end-shown), shown))
 	text := strings.TrimSpace(strings.ToValidUTF8(string(tail), ""))
-	switch last := strings.LastIndexByte(text, '\n'); {
-	case text == "":
+	if text == "" {
 		return fmt.Errorf("%s: %w", program, err)
-	case last < 0:
-		return fmt.Errorf("%s: %w: %s", program, err, text)
-	default:
-		return fmt.Errorf("%s: %w: %s\n\n%s", program, err, text[last+1:], text)
 	}
+	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
+		text = text[last+1:] + "\n\n" + text
+	}
+	return fmt.Errorf("%s: %w: %s", program, err, text)
 }

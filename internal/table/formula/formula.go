@@ -8,6 +8,7 @@
 package formula
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -51,7 +52,8 @@ func Parse(text string) Formula {
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		err = fmt.Errorf("%s at character %d", located.Message, located.From+1)
 	}
-	if f.syntax = err; err == nil {
+	f.syntax = err
+	if err == nil {
 		f.root = tree.Node
 	}
 	return f
@@ -83,7 +85,8 @@ func (f *Formula) UnmarshalText(text []byte) error {
 	if f.Named && (f.body == "" || f.Name == "") {
 		return fmt.Errorf("%q is incomplete: write NAME = EXPRESSION", text)
 	}
-	if f.syntax != nil && (strings.ContainsAny(f.body, `'"<>=`) || strings.Count(f.body, "(") != strings.Count(f.body, ")")) {
+	unbalanced := strings.Count(f.body, "(") != strings.Count(f.body, ")")
+	if f.syntax != nil && (unbalanced || strings.ContainsAny(f.body, `'"<>=`)) {
 		return f.explain(f.syntax)
 	}
 	var unknown unknownFunction
@@ -168,10 +171,10 @@ func (s *Scope) Value(f Formula, rows []int) (table.Value, error) {
 	}
 	var only table.Value
 	for _, v := range values {
-		if only.IsNull() {
-			only = v
-		} else if !v.IsNull() && Compare(v, only) != 0 {
-			return table.Value{}, fmt.Errorf("%q has several values here, such as %s and %s: summarise them, as in mean(%[1]s)", f.body, only, v)
+		only = cmp.Or(only, v)
+		if !v.IsNull() && Compare(v, only) != 0 {
+			return table.Value{}, fmt.Errorf("%q has several values here, such as %s and %s: "+
+				"summarise them, as in mean(%[1]s)", f.body, only, v)
 		}
 	}
 	return only, nil

@@ -43,8 +43,8 @@ func init() {
 		"sd":       statistic(1, func(x [][]float64) float64 { return stat.StdDev(x[0], nil) }),
 		"ci":       statistic(1, func(x [][]float64) float64 { return HalfInterval(x[0]) }),
 		"corr":     statistic(2, func(x [][]float64) float64 { return stat.Correlation(x[0], x[1], nil) }),
-		"slope":    statistic(2, func(x [][]float64) float64 { _, slope := FitLine(x[1], x[0]); return slope }),
-		"exponent": statistic(2, func(x [][]float64) float64 { _, slope := FitLine(logs(x[1]), logs(x[0])); return slope }),
+		"slope":    statistic(2, func(x [][]float64) float64 { return slope(x[1], x[0]) }),
+		"exponent": statistic(2, func(x [][]float64) float64 { return slope(logs(x[1]), logs(x[0])) }),
 		"sum":      summary(1, func(v []vector) (table.Value, error) { return arithmetic(true, floats.Sum)(v[0]) }),
 		"min":      summary(1, func(v []vector) (table.Value, error) { return slices.MinFunc(v[0], Compare), nil }),
 		"max":      summary(1, func(v []vector) (table.Value, error) { return slices.MaxFunc(v[0], Compare), nil }),
@@ -52,13 +52,18 @@ func init() {
 		"last":     summary(1, func(v []vector) (table.Value, error) { return v[0][len(v[0])-1], nil }),
 		"all":      summary(1, func(v []vector) (table.Value, error) { return logical(false)(v[0]) }),
 		"any":      summary(1, func(v []vector) (table.Value, error) { return logical(true)(v[0]) }),
-		"lowest":   summary(2, winner(slices.MinFunc[vector])),
-		"highest":  summary(2, winner(slices.MaxFunc[vector])),
+		"lowest":   summary(2, atExtreme(slices.MinFunc[vector])),
+		"highest":  summary(2, atExtreme(slices.MaxFunc[vector])),
 		"count":    count,
 
 		"rank":   ranking(1, func(x [][]float64) vector { return table.Ints("", Ranks(x[0])).Values }),
 		"pareto": ranking(2, func(x [][]float64) vector { return table.Bools("", Pareto(x[0], x[1])).Values }),
 	}
+}
+
+func slope(x, y []float64) float64 {
+	_, slope := FitLine(x, y)
+	return slope
 }
 
 func rowwise(arity int, op operation) function {
@@ -95,11 +100,13 @@ func (e evaluator) chosen(name string, arity int, nodes []ast.Node) (values []ve
 		args = append(args, vector{table.Bool(true)})
 	}
 	if err := conditions(args[arity]...); err != nil {
-		return nil, nil, fmt.Errorf("the last argument of %s chooses rows, but %w (least and greatest compare two numbers)", name, err)
+		return nil, nil, fmt.Errorf("the last argument of %s chooses rows, but %w "+
+			"(least and greatest compare two numbers)", name, err)
 	}
 	values = make([]vector, arity)
 	for row := range e.rows {
-		if args[arity].at(row) == table.Bool(true) && !slices.ContainsFunc(args, func(v vector) bool { return v.at(row).IsNull() }) {
+		anyEmpty := slices.ContainsFunc(args, func(v vector) bool { return v.at(row).IsNull() })
+		if !anyEmpty && args[arity].at(row) == table.Bool(true) {
 			rows = append(rows, row)
 			for i := range values {
 				values[i] = append(values[i], args[i].at(row))
@@ -109,7 +116,7 @@ func (e evaluator) chosen(name string, arity int, nodes []ast.Node) (values []ve
 	return values, rows, nil
 }
 
-// summary lifts a function of at least one row.
+// summary makes a function that gives one value for the chosen rows, of which f gets at least one.
 func summary(arity int, f func([]vector) (table.Value, error)) function {
 	return func(e evaluator, name string, nodes []ast.Node) (vector, error) {
 		values, rows, err := e.chosen(name, arity, nodes)
@@ -141,7 +148,7 @@ func statistic(arity int, f func([][]float64) float64) function {
 	})
 }
 
-// ranking lifts a function that gives each row its standing among the others.
+// ranking makes a function that places each row among the others.
 func ranking(arity int, f func([][]float64) vector) function {
 	return func(e evaluator, name string, nodes []ast.Node) (vector, error) {
 		values, rows, err := e.chosen(name, arity, nodes)
@@ -160,8 +167,8 @@ func ranking(arity int, f func([][]float64) vector) function {
 	}
 }
 
-// winner gives the first argument in the row where the second is extreme.
-func winner(extreme func(vector, func(a, b table.Value) int) table.Value) func([]vector) (table.Value, error) {
+// atExtreme gives the first argument in the row where the second is extreme.
+func atExtreme(extreme func(vector, func(a, b table.Value) int) table.Value) func([]vector) (table.Value, error) {
 	return func(v []vector) (table.Value, error) {
 		return v[0][slices.Index(v[1], extreme(v[1], Compare))], nil
 	}
@@ -173,5 +180,6 @@ func count(e evaluator, name string, nodes []ast.Node) (vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vector{table.Int(len(slices.DeleteFunc(values[0], func(v table.Value) bool { return v == table.Bool(false) })))}, nil
+	counted := slices.DeleteFunc(values[0], func(v table.Value) bool { return v == table.Bool(false) })
+	return vector{table.Int(len(counted))}, nil
 }

@@ -24,13 +24,13 @@ func Lookup(t *table.Table, name string) (table.Column, error) {
 		if !strings.HasSuffix(c.Name, "."+name) {
 			continue
 		}
-		if sources = append(sources, c.Name); len(sources) == 1 {
+		sources = append(sources, c.Name)
+		if len(sources) == 1 {
 			merged.Values = slices.Clone(c.Values)
 		}
 		for i, v := range c.Values {
-			if merged.Values[i].IsNull() {
-				merged.Values[i] = v
-			} else if !v.IsNull() && Compare(v, merged.Values[i]) != 0 {
+			merged.Values[i] = cmp.Or(merged.Values[i], v)
+			if !v.IsNull() && Compare(v, merged.Values[i]) != 0 {
 				return merged, fmt.Errorf("%q could be any of %s: write one in full", name, naming.List(sources))
 			}
 		}
@@ -48,18 +48,10 @@ func Lookup(t *table.Table, name string) (table.Column, error) {
 
 // Compare orders cells: numbers, then text in natural order, then empty cells.
 func Compare(a, b table.Value) int {
-	rank := func(v table.Value) int {
-		switch v.Kind() {
-		case table.KindNull:
-			return 2
-		case table.KindText:
-			return 1
-		}
-		return 0
-	}
+	rank := [...]int{table.KindText: 1, table.KindNull: 2}
 	switch {
-	case rank(a) != rank(b):
-		return cmp.Compare(rank(a), rank(b))
+	case rank[a.Kind()] != rank[b.Kind()]:
+		return cmp.Compare(rank[a.Kind()], rank[b.Kind()])
 	case a.Kind() == table.KindText:
 		return cmp.Or(naming.CompareNatural(a.String(), b.String()), cmp.Compare(a.String(), b.String()))
 	case a.Kind() == table.KindInt && b.Kind() == table.KindInt:

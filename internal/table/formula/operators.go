@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -31,12 +32,7 @@ var operators = map[string]operation{
 	"contains":   textTest(strings.Contains),
 	"startsWith": textTest(strings.HasPrefix),
 	"endsWith":   textTest(strings.HasSuffix),
-	"??": func(v []table.Value) (table.Value, error) {
-		if v[0].IsNull() {
-			return v[1], nil
-		}
-		return v[0], nil
-	},
+	"??":         func(v []table.Value) (table.Value, error) { return cmp.Or(v[0], v[1]), nil },
 }
 
 var power = arithmetic(false, func(x []float64) float64 { return math.Pow(x[0], x[1]) })
@@ -60,7 +56,7 @@ func numbers(values []table.Value) ([]float64, error) {
 	return table.Column{Values: values}.Floats(), nil
 }
 
-// arithmetic lifts a function of numbers. If it is whole, integers give an
+// arithmetic makes an operation of f. If whole is set, integers give an
 // integer. An infinite result, as of a division by zero, is an empty cell.
 func arithmetic(whole bool, f func([]float64) float64) operation {
 	return strict(func(args []table.Value) (table.Value, error) {
@@ -76,7 +72,7 @@ func number(x float64, whole bool) table.Value {
 	switch {
 	case math.IsInf(x, 0):
 		return table.Value{}
-	case whole && math.Abs(x) < 1<<53:
+	case whole && math.Abs(x) < 1<<53: // up to there a float holds every integer
 		return table.Int(int64(x))
 	}
 	return table.Float(x)
@@ -118,7 +114,8 @@ func UnitFraction(x float64) (n int, recurs bool) {
 func comparison(results ...int) operation {
 	return strict(func(v []table.Value) (table.Value, error) {
 		if isText(v[0]) != isText(v[1]) {
-			return table.Value{}, fmt.Errorf("%s cannot be compared with %s: text goes in quotes, and numbers do not", quoted(v[0]), quoted(v[1]))
+			return table.Value{}, fmt.Errorf("%s cannot be compared with %s: text goes in quotes, and numbers do not",
+				quoted(v[0]), quoted(v[1]))
 		}
 		return table.Bool(slices.Contains(results, Compare(v[0], v[1]))), nil
 	})

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // HalfInterval returns half the width of the 95% confidence interval of the
@@ -50,10 +52,7 @@ func Ranks(x []float64) []int {
 // Pareto reports for each point whether no other is as low in both x and y, and
 // lower in one.
 func Pareto(x, y []float64) []bool {
-	order := make([]int, len(x))
-	for i := range order {
-		order[i] = i
-	}
+	order := stats.Indices(len(x))
 	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(x[i], x[j]), cmp.Compare(y[i], y[j])) })
 	front, best := make([]bool, len(x)), -1
 	for _, i := range order {

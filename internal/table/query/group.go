@@ -19,7 +19,9 @@ func Partition(rows []int, keys ...table.Column) [][]int {
 		id := identity(keys, row)
 		g, ok := index[id]
 		if !ok {
-			g, index[id], groups = len(groups), len(groups), append(groups, nil)
+			g = len(groups)
+			index[id] = g
+			groups = append(groups, nil)
 		}
 		groups[g] = append(groups[g], row)
 	}
@@ -51,7 +53,8 @@ type Groups struct {
 func Group(t *table.Table, keys ...table.Column) Groups {
 	var whole, partial []int
 	for row := range t.Len() {
-		if Reason(t, row) != "" && slices.ContainsFunc(keys, func(key table.Column) bool { return key.Values[row].IsNull() }) {
+		isEmpty := func(key table.Column) bool { return key.Values[row].IsNull() }
+		if Reason(t, row) != "" && slices.ContainsFunc(keys, isEmpty) {
 			partial = append(partial, row)
 		} else {
 			whole = append(whole, row)
@@ -73,10 +76,11 @@ func Group(t *table.Table, keys ...table.Column) Groups {
 	for _, points := range Partition(partial, keys...) {
 		placed := false
 		for i, rows := range known {
-			if !slices.ContainsFunc(keys, func(key table.Column) bool {
+			disagrees := func(key table.Column) bool {
 				v := key.Values[points[0]]
 				return !v.IsNull() && formula.Compare(v, key.Values[rows[0]]) != 0
-			}) {
+			}
+			if !slices.ContainsFunc(keys, disagrees) {
 				g.missing[i], placed = append(g.missing[i], reasons(points)...), true
 			}
 		}
@@ -127,10 +131,14 @@ func (g Groups) Summarise(f formula.Formula) (c table.Column, err error) {
 // Replicates returns the numbers in some rows, leaving out empty cells. If over
 // has keys, such as the seed, rows that share them count once, by their mean.
 func Replicates(values table.Column, rows []int, over ...table.Column) []float64 {
+	replicates := slices.Chunk(rows, 1)
+	if len(over) > 0 {
+		replicates = slices.Values(Partition(rows, over...))
+	}
 	var out []float64
-	add := func(rows ...int) {
+	for replicate := range replicates {
 		sum, n := 0.0, 0.0
-		for _, row := range rows {
+		for _, row := range replicate {
 			if v := values.Values[row]; !v.IsNull() {
 				sum, n = sum+v.Float(), n+1
 			}
@@ -138,15 +146,6 @@ func Replicates(values table.Column, rows []int, over ...table.Column) []float64
 		if n > 0 {
 			out = append(out, sum/n)
 		}
-	}
-	if len(over) == 0 {
-		for _, row := range rows {
-			add(row)
-		}
-		return out
-	}
-	for _, replicate := range Partition(rows, over...) {
-		add(replicate...)
 	}
 	return out
 }
@@ -189,7 +188,8 @@ func Pivot(t *table.Table, names, across, values []table.Column) (*table.Table, 
 			}
 			for _, row := range rows {
 				if !c.Values[groupOf[row]].IsNull() {
-					return nil, fmt.Errorf("several rows fall in the cell of %q and %q: group or filter them first", Describe(names, row), heading)
+					return nil, fmt.Errorf("several rows fall in the cell of %q and %q: group or filter them first",
+						Describe(names, row), heading)
 				}
 				c.Values[groupOf[row]] = value.Values[row]
 			}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
 )
@@ -82,13 +83,7 @@ func Take(t *table.Table, rows []int) *table.Table {
 }
 
 // Rows lists all rows of t.
-func Rows(t *table.Table) []int {
-	rows := make([]int, t.Len())
-	for i := range rows {
-		rows[i] = i
-	}
-	return rows
-}
+func Rows(t *table.Table) []int { return stats.Indices(t.Len()) }
 
 // Evaluate returns a column for each formula. Summaries cover all rows.
 func Evaluate(t *table.Table, formulas ...formula.Formula) (columns []table.Column, err error) {

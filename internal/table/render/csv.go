@@ -15,11 +15,11 @@ import (
 func CSV(t *table.Table) []byte {
 	records := make([][]string, 1+t.Len())
 	for _, c := range t.Columns {
-		records[0] = append(records[0], inert(c.Name))
+		records[0] = append(records[0], escapeFormulas(c.Name))
 		for i, v := range c.Values {
 			cell := v.String()
 			if v.Kind() == table.KindText {
-				cell = inert(cell)
+				cell = escapeFormulas(cell)
 			}
 			records[1+i] = append(records[1+i], cell)
 		}
@@ -35,10 +35,11 @@ var (
 	innerFormula = regexp.MustCompile(`([;\t\r\n][ "]*)([=@]|[-+][^\d.]|[-+][\d.]+[^\d.;])`)
 )
 
-// inert puts an apostrophe before text that a spreadsheet would run as a
+// escapeFormulas puts an apostrophe before text that a spreadsheet would run as a
 // formula. A number such as -0.2 is not one, and is left alone.
-func inert(s string) string {
-	if start := strings.TrimLeft(s, " \t\r\n"); start != "" && strings.ContainsRune("=+-@", rune(start[0])) && !plainNumber.MatchString(s) {
+func escapeFormulas(s string) string {
+	start := strings.TrimLeft(s, " \t\r\n")
+	if start != "" && strings.ContainsRune("=+-@", rune(start[0])) && !plainNumber.MatchString(s) {
 		s = "'" + s
 	}
 	return innerFormula.ReplaceAllString(s, "$1'$2")

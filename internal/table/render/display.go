@@ -80,6 +80,10 @@ func Fractions(c table.Column) bool {
 	return some
 }
 
+// Numbers share their decimal places only within these limits, beyond which they
+// would show more zeros or digits than can be read at a glance.
+const leastAligned, mostAligned, widestRatio = 1e-4, 1e9, 1e4
+
 // formatter gives the numbers of a column the same decimal places, so that they
 // line up, unless they differ too much in size for that.
 func formatter(c table.Column, digits int) func(table.Value) string {
@@ -93,8 +97,10 @@ func formatter(c table.Column, digits int) func(table.Value) string {
 	places, aligned := 0, true
 	if len(sizes) > 0 {
 		smallest, largest := slices.Min(sizes), slices.Max(sizes)
-		aligned = smallest >= 1e-4 && largest < 1e9 && largest/smallest < 1e4
-		places = max(0, digits-1-int(math.Floor(math.Log10(max(smallest, largest/10)))), 1-int(math.Floor(math.Log10(smallest))))
+		aligned = smallest >= leastAligned && largest < mostAligned && largest/smallest < widestRatio
+		// Numbers down to a tenth of the largest get all their digits, and the smallest gets two.
+		placesFor := func(x float64, digits int) int { return digits - 1 - int(math.Floor(math.Log10(x))) }
+		places = max(0, placesFor(max(smallest, largest/10), digits), placesFor(smallest, 2))
 		// Settings such as 0.25 need no trailing zeros.
 		for places > 0 && !slices.ContainsFunc(sizes, func(x float64) bool { return !exactIn(x, places-1) }) {
 			places--
@@ -107,7 +113,7 @@ func formatter(c table.Column, digits int) func(table.Value) string {
 			return v.String()
 		case fractions:
 			return fmt.Sprintf("1/%.0f", 1/x)
-		case !aligned && math.Abs(x) >= math.Pow10(digits) && math.Abs(x) < 1e9:
+		case !aligned && math.Abs(x) >= math.Pow10(digits) && math.Abs(x) < mostAligned:
 			return strconv.FormatFloat(x, 'f', 0, 64)
 		case !aligned:
 			return strconv.FormatFloat(x, 'g', digits, 64)

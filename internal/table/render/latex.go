@@ -21,7 +21,7 @@ func (d Display) LaTeX() []byte {
 		for i, cell := range c.Cells {
 			longest = max(longest, utf8.RuneCountInString(cell))
 			if c.Numeric && cell != Empty {
-				cell = "$" + strings.NewReplacer("±", `\pm`, "+Inf", `\infty`, "Inf", `\infty`).Replace(exponent.ReplaceAllString(cell, `\times10^{$1$2}`)) + "$"
+				cell = "$" + latexNumbers.Replace(exponent.ReplaceAllString(cell, `\times10^{$1$2}`)) + "$"
 			} else {
 				cell = latexText(cell)
 			}
@@ -30,7 +30,7 @@ func (d Display) LaTeX() []byte {
 		switch {
 		case c.Numeric:
 			alignments += "r"
-		case longest > 45:
+		case longest > 45: // half a line of a page, so it is wrapped
 			alignments += `p{0.3\linewidth}`
 		default:
 			alignments += "l"
@@ -49,6 +49,7 @@ func (d Display) LaTeX() []byte {
 }
 
 var exponent = regexp.MustCompile(`e\+?(-?)0*(\d+)`)
+var latexNumbers = strings.NewReplacer("±", `\pm`, "+Inf", `\infty`, "Inf", `\infty`)
 
 // latexChars spells what is special to LaTeX. A bracket or star is braced, since
 // at the start of a row it would be an argument of the \\ before it; a hyphen, so

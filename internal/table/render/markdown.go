@@ -11,7 +11,7 @@ import (
 
 // Markdown returns a GitHub table, padded so that it also reads as plain text.
 func (d Display) Markdown() []byte {
-	const widestPadding = 40
+	const widestPadding = 40 // so that one long cell does not widen every line
 	lines := make([][]string, 2+d.Len())
 	for _, c := range d {
 		cells, width := make([]string, 1+len(c.Cells)), 3

@@ -41,8 +41,9 @@ type Claim struct {
 
 // Kind is the claims stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
-	Name:  "claims",
-	Doc:   "Tests claims against the tables of other stages, and writes claims.csv with a verdict for each: reproduced, not reproduced or inconclusive.",
+	Name: "claims",
+	Doc: "Tests claims against the tables of other stages, and writes claims.csv with a verdict for each: " +
+		"reproduced, not reproduced or inconclusive.",
 	Makes: artifact.Claims,
 	Roles: []pipeline.Role{{Name: "data", Doc: "The stages whose tables are tested. The verdicts of a claims stage among them are listed first.", Gather: true}},
 	Check: check,
@@ -92,10 +93,12 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	}
 
 	all := query.Stack(append(lists, table.FromRows(results))...)
-	count := func(v verdict) int {
-		return len(slices.DeleteFunc(slices.Clone(all.Columns[all.Index("verdict")].Values), func(cell table.Value) bool { return cell.String() != v.String() }))
+	counts := map[string]int{}
+	for _, cell := range all.Columns[all.Index("verdict")].Values {
+		counts[cell.String()]++
 	}
-	job.Notef("Claims: %d reproduced, %d not reproduced, %d inconclusive.", count(reproduced), count(notReproduced), count(inconclusive))
+	job.Notef("Claims: %d reproduced, %d not reproduced, %d inconclusive.",
+		counts[reproduced.String()], counts[notReproduced.String()], counts[inconclusive.String()])
 	files, err := gather.Write(job, all, gather.DefaultShape.Digits)
 	for _, file := range files {
 		job.PublishAs(file, pipeline.Results, "claims"+filepath.Ext(file))
@@ -120,5 +123,6 @@ func (c Claim) gather(ctx context.Context, inputs []*pipeline.Input) (*table.Tab
 			return nil, fmt.Errorf("table: from has no stage %q; %s", name, naming.Hint(name, slices.Compact(stages)))
 		}
 	}
-	return gather.Gather(ctx, slices.DeleteFunc(slices.Clone(inputs), func(in *pipeline.Input) bool { return !slices.Contains(c.Tables, in.Stage) }))
+	unlisted := func(in *pipeline.Input) bool { return !slices.Contains(c.Tables, in.Stage) }
+	return gather.Gather(ctx, slices.DeleteFunc(slices.Clone(inputs), unlisted))
 }

@@ -48,7 +48,8 @@ type outcome struct {
 }
 
 func (c Claim) test(all *table.Table) (result, error) {
-	r := result{Claim: c.Claim, Source: c.Source, Data: "real", Measured: math.NaN(), MeasuredCI: math.NaN(), Verdict: inconclusive, Test: c.describe()}
+	r := result{Claim: c.Claim, Source: c.Source, Data: "real", Measured: math.NaN(), MeasuredCI: math.NaN()}
+	r.Verdict, r.Test = inconclusive, c.describe()
 	if all.Simulated {
 		r.Data = "simulated"
 	} else if query.CountMissing(all) == all.Len() {
@@ -119,14 +120,14 @@ func (c Claim) cases(t *table.Table) ([]outcome, error) {
 			}
 			repeats = append(repeats, v.Float())
 		}
-		o := c.judge(repeats)
+		o := c.decide(repeats)
 		o.name = query.Describe(each, rows[0])
 		cases = append(cases, o)
 	}
 	return cases, nil
 }
 
-func (c Claim) judge(repeats []float64) outcome {
+func (c Claim) decide(repeats []float64) outcome {
 	o := outcome{mean: stat.Mean(repeats, nil), interval: formula.HalfInterval(repeats), verdict: inconclusive}
 	if math.IsNaN(o.mean) {
 		o.reason = "The measure is undefined."
@@ -152,14 +153,14 @@ func (c Claim) judge(repeats []float64) outcome {
 	if c.AtMost != nil && *c.AtMost-o.mean < o.margin {
 		o.margin, bound, side = *c.AtMost-o.mean, *c.AtMost, "above"
 	}
-	doubt, source := c.Tolerance, "the tolerance"
-	if o.interval > doubt {
-		doubt, source = o.interval, "its confidence interval"
+	uncertainty, source := c.Tolerance, "the tolerance"
+	if o.interval > uncertainty {
+		uncertainty, source = o.interval, "its confidence interval"
 	}
 	switch {
-	case o.margin >= doubt:
+	case o.margin >= uncertainty:
 		o.verdict = reproduced
-	case o.margin < -doubt:
+	case o.margin < -uncertainty:
 		o.verdict, o.reason = notReproduced, fmt.Sprintf("The measure is %s %.6g.", side, bound)
 	default:
 		o.reason = fmt.Sprintf("The measure is within %s of %.6g.", source, bound)

@@ -12,7 +12,7 @@ import (
 )
 
 // best ranks groups by their validation scores alone, and reports their test
-// scores, which therefore do not flatter the winner.
+// scores, which the choice therefore does not bias.
 func (s Shape) best(t *table.Table) (*table.Table, error) {
 	keys, err := Columns(t, "group", slices.Concat(s.Within, s.Group)...)
 	if err != nil {
@@ -34,11 +34,13 @@ func (s Shape) best(t *table.Table) (*table.Table, error) {
 	var scores []table.Column
 	for _, name := range []string{"validation", "test"} {
 		if !slices.Contains(split.Values, table.Text(name)) {
-			return nil, pipeline.Invalid("best", "no row's split is %s: give the log both a validation and a holdout share, and filter neither out", name)
+			return nil, pipeline.Invalid("best", "no row's split is %s: "+
+				"give the log both a validation and a holdout share, and filter neither out", name)
 		}
+		inOtherSplit := func(row int) bool { return split.Values[row] != table.Text(name) }
 		rows := make([][]int, len(groups.Rows))
 		for i, all := range groups.Rows {
-			rows[i] = slices.DeleteFunc(slices.Clone(all), func(row int) bool { return split.Values[row] != table.Text(name) })
+			rows[i] = slices.DeleteFunc(slices.Clone(all), inOtherSplit)
 		}
 		mean, interval, _ := average(table.Column{Name: name + "_" + score.Name, Values: score.Values}, rows, over)
 		scores = append(scores, mean, interval)
@@ -48,9 +50,9 @@ func (s Shape) best(t *table.Table) (*table.Table, error) {
 	t = groups.Table(append([]table.Column{rank}, scores...)...)
 	validation := scores[0].Floats()
 	var listed []int
-	for _, rivals := range query.Partition(query.Rows(t), t.Columns[:len(s.Within)]...) {
-		slices.SortStableFunc(rivals, func(i, j int) int { return cmp.Compare(s.cost(validation[i]), s.cost(validation[j])) })
-		for place, row := range rivals {
+	for _, rows := range query.Partition(query.Rows(t), t.Columns[:len(s.Within)]...) {
+		slices.SortStableFunc(rows, func(i, j int) int { return cmp.Compare(s.cost(validation[i]), s.cost(validation[j])) })
+		for place, row := range rows {
 			scored := !math.IsNaN(validation[row])
 			if scored {
 				rank.Values[row] = table.Int(place + 1)

@@ -40,7 +40,7 @@ func GatherWith(ctx context.Context, inputs []*pipeline.Input, rowsOf func(*pipe
 	if err != nil {
 		return nil, err
 	}
-	return MissingLast(query.Stack(tables...)), nil
+	return missingLast(query.Stack(tables...)), nil
 }
 
 // Read returns the table of one input.
@@ -91,9 +91,9 @@ func Cell(v pipeline.Value) table.Value {
 	return table.Text(v.Text)
 }
 
-// MissingLast moves the column of missing points to the end, or drops it if it
+// missingLast moves the column of missing points to the end, or drops it if it
 // marks none.
-func MissingLast(t *table.Table) *table.Table {
+func missingLast(t *table.Table) *table.Table {
 	i := t.Index(query.Missing)
 	if i < 0 {
 		return t

@@ -37,12 +37,7 @@ func (s Select) Apply(t *table.Table) (*table.Table, error) {
 
 // Columns evaluates the formulas of the setting key, leaving out unset ones.
 func Columns(t *table.Table, key string, formulas ...formula.Formula) ([]table.Column, error) {
-	var set []formula.Formula
-	for _, f := range formulas {
-		if f.IsSet() {
-			set = append(set, f)
-		}
-	}
+	set := slices.DeleteFunc(slices.Clone(formulas), func(f formula.Formula) bool { return !f.IsSet() })
 	columns, err := query.Evaluate(t, set...)
 	return columns, Blame(key, err)
 }
@@ -54,7 +49,8 @@ func Repeats(t *table.Table, over []formula.Formula) ([]table.Column, error) {
 	if len(over) > 0 {
 		return Columns(t, "over", over...)
 	}
-	seeds := slices.DeleteFunc(slices.Clone(t.Columns), func(c table.Column) bool { return !strings.HasSuffix("."+c.Name, ".seed") })
+	notSeed := func(c table.Column) bool { return c.Name != "seed" && !strings.HasSuffix(c.Name, ".seed") }
+	seeds := slices.DeleteFunc(slices.Clone(t.Columns), notSeed)
 	if len(query.Partition(query.Rows(t), seeds...)) < 2 {
 		return nil, nil
 	}

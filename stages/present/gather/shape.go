@@ -40,7 +40,7 @@ func (s Shape) summarises() bool { return len(s.Average)+len(s.Summarise) > 0 }
 // Check refuses settings that contradict one another.
 func (s Shape) Check() error {
 	switch {
-	case s.Digits < 1 || s.Digits > 15:
+	case s.Digits < 1 || s.Digits > 15: // a float64 holds no more
 		return pipeline.Invalid("digits", "must be from 1 to 15, not %d", s.Digits)
 	case s.Limit < 0:
 		return pipeline.Invalid("limit", "must not be negative")
@@ -77,12 +77,13 @@ func (s Shape) Apply(t *table.Table) (*table.Table, error) {
 	}
 	t = query.Sort(t, keys...)
 	if s.Limit > 0 { // Missing points stay: any of them might have come first.
-		t = query.Take(t, slices.DeleteFunc(query.Rows(t), func(row int) bool { return row >= s.Limit && query.Reason(t, row) == "" }))
+		dropped := func(row int) bool { return row >= s.Limit && query.Reason(t, row) == "" }
+		t = query.Take(t, slices.DeleteFunc(query.Rows(t), dropped))
 	}
 	if t, err = s.choose(t); err != nil {
 		return nil, err
 	}
-	return MissingLast(t), nil
+	return missingLast(t), nil
 }
 
 func (s Shape) summarise(t *table.Table) (*table.Table, error) {

@@ -10,8 +10,9 @@ import (
 
 // Limits on what a sweep of thousands of points puts on the page.
 const (
-	mostNotes  = 20
-	mostValues = 12
+	mostNotes    = 20
+	mostValues   = 12
+	mostWarnings = 3 // of each stage, as they head the page
 )
 
 // A stage sums up how all its points were made.
@@ -57,7 +58,7 @@ func stagesBehind(inputs []*pipeline.Input) []*stage {
 		own := points[name]
 		stages[i] = &stage{
 			Name: name, Type: own[0].Type, Kind: own[0].Kind, Command: own[0].Command, Points: len(own), From: sources(own),
-			Settings: settingsOf(own), Notes: notesOf(own, false, mostNotes), Warnings: notesOf(own, true, 3),
+			Settings: settingsOf(own), Notes: notesOf(own, false, mostNotes), Warnings: notesOf(own, true, mostWarnings),
 		}
 	}
 	return stages

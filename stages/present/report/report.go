@@ -25,8 +25,9 @@ type Settings struct {
 
 // Kind is the report stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
-	Name:  "report",
-	Doc:   "Writes report.html, one page that works offline: warnings, claims, figures and tables, each with its data, its settings and the command that remakes it.",
+	Name: "report",
+	Doc: "Writes report.html, one page that works offline: warnings, claims, figures and tables, " +
+		"each with its data, its settings and the command that remakes it.",
 	Makes: artifact.Report,
 	Roles: []pipeline.Role{{
 		Name: "results", Doc: "What to show, in order; by default every figure, table and list of claims that is published.",
@@ -66,7 +67,10 @@ type page struct {
 
 func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	inputs := job.Inputs("results")
-	p := page{Title: cmp.Or(s.Title, job.Title, job.Experiment), Introduction: paragraphs(s.Introduction), Style: template.CSS(style), Stages: stagesBehind(inputs)}
+	p := page{
+		Title: cmp.Or(s.Title, job.Title, job.Experiment), Introduction: paragraphs(s.Introduction),
+		Style: template.CSS(style), Stages: stagesBehind(inputs),
+	}
 	for _, st := range p.Stages {
 		p.Warnings = append(p.Warnings, st.Warnings...)
 		// Those of a sweep are too many for the top of the page.
@@ -119,5 +123,6 @@ func rawTablesLast(inputs []*pipeline.Input) []*pipeline.Input {
 }
 
 func paragraphs(text string) []string {
-	return slices.DeleteFunc(strings.Split(strings.ReplaceAll(text, "\r", ""), "\n\n"), func(s string) bool { return strings.TrimSpace(s) == "" })
+	parts := strings.Split(strings.ReplaceAll(text, "\r", ""), "\n\n")
+	return slices.DeleteFunc(parts, func(s string) bool { return strings.TrimSpace(s) == "" })
 }

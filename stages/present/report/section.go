@@ -73,8 +73,9 @@ func newSection(in *pipeline.Input, rows, number int) (section, error) {
 		return v.Text
 	}
 	s := section{
-		ID: fmt.Sprint("result-", number), Stage: in.Stage, Title: cmp.Or(text("title"), in.Stage), Caption: paragraphs(text("caption")),
-		Missing: in.Missing, Settings: settingsOf([]*pipeline.Input{in}), From: sources([]*pipeline.Input{in}), Command: in.Command,
+		ID: fmt.Sprint("result-", number), Stage: in.Stage, Title: cmp.Or(text("title"), in.Stage),
+		Caption: paragraphs(text("caption")), Missing: in.Missing, Command: in.Command,
+		Settings: settingsOf([]*pipeline.Input{in}), From: sources([]*pipeline.Input{in}),
 	}
 	// Here false and 0 stand for the many options that are not in use.
 	s.Settings = slices.DeleteFunc(s.Settings, func(v setting) bool {
@@ -125,7 +126,8 @@ func newSection(in *pipeline.Input, rows, number int) (section, error) {
 
 func formatName(file string) string {
 	extension := strings.TrimPrefix(path.Ext(file), ".")
-	return cmp.Or(map[string]string{"md": "Markdown", "tex": "LaTeX", "parquet": "Parquet"}[extension], strings.ToUpper(extension))
+	names := map[string]string{"md": "Markdown", "tex": "LaTeX", "parquet": "Parquet"}
+	return cmp.Or(names[extension], strings.ToUpper(extension))
 }
 
 func dataURL(mediaType string, data []byte) template.URL {
@@ -161,7 +163,7 @@ func gridOf(t *table.Table, most, digits int) *grid {
 		class := ""
 		if c.Numeric {
 			class = "number"
-		} else if slices.ContainsFunc(c.Cells, func(s string) bool { return len(s) > 32 }) {
+		} else if slices.ContainsFunc(c.Cells, func(s string) bool { return len(s) > 32 }) { // several words, which may wrap
 			class = "prose"
 		}
 		g.Header = append(g.Header, cell{c.Name, class})
@@ -177,7 +179,7 @@ func claimsOf(t *table.Table) []claim {
 	for row := range claims {
 		// Each is rounded on its own, since their measures have nothing in common.
 		shown := map[string]string{}
-		for _, c := range render.Show(query.Take(t, []int{row}), 3) {
+		for _, c := range render.Show(query.Take(t, []int{row}), gather.DefaultShape.Digits) {
 			shown[c.Name] = c.Cells[0]
 		}
 		claims[row] = claim{
