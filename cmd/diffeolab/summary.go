@@ -121,7 +121,7 @@ func (s *session) failures() error {
 	}
 	var list strings.Builder
 	for _, result := range failed {
-		fmt.Fprintf(&list, "\n  %s: %s: %s", result.Job.Stage.Experiment.Root.Name, result.Job, runner.Brief(result.Err))
+		fmt.Fprintf(&list, "\n  %s: %s: %s", result.Job.Stage.Experiment.Root.Name, result.Job, runner.FirstLine(result.Err))
 	}
 	return fmt.Errorf("%s failed:%s", english.Plural(len(failed), "job", ""), &list)
 }

@@ -43,13 +43,13 @@ func (r *Runner) bareInput(source *experiment.Job) *pipeline.Input {
 	if result := r.Results[source.Index]; result.Entry != nil {
 		in.Files = result.Entry.Files
 	} else {
-		in.Missing = Brief(result.Err)
+		in.Missing = FirstLine(result.Err)
 	}
 	return in
 }
 
-// Brief returns the first line of an error.
-func Brief(err error) string {
+// FirstLine returns the first line of an error.
+func FirstLine(err error) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(err.Error()), "\n")
 	return cmp.Or(line, "failed")
 }

@@ -25,7 +25,8 @@ func (r *Runner) key(ctx context.Context, job *experiment.Job) (cache.Key, error
 		switch inputs := job.Inputs[i]; {
 		case len(inputs) == 0:
 		case role.Gather || role.Timings || role.Provenance:
-			text = fmt.Appendf(text, "input %s: %d points %s\n", role.Name, len(inputs), hashOfInputs(r.inputs(job, i), map[*pipeline.Input]string{}))
+			hash := hashOfInputs(r.inputs(job, i), map[*pipeline.Input]string{})
+			text = fmt.Appendf(text, "input %s: %d points %s\n", role.Name, len(inputs), hash)
 		default:
 			text = fmt.Appendf(text, "input %s: %s %s\n", role.Name, inputs[0].Stage.Makes, r.Entry(inputs[0]).Output())
 		}
@@ -79,7 +80,8 @@ func seesProvenance(kind *pipeline.Kind) bool {
 
 // scan takes one snapshot of a path per pass.
 func (r *Runner) scan(ctx context.Context, path string) (content.Snapshot, error) {
-	scan, _ := r.scans.LoadOrStore(path, sync.OnceValues(func() (content.Snapshot, error) { return r.Scanner.Scan(ctx, path) }))
+	once := sync.OnceValues(func() (content.Snapshot, error) { return r.Scanner.Scan(ctx, path) })
+	scan, _ := r.scans.LoadOrStore(path, once)
 	return scan.(func() (content.Snapshot, error))()
 }
 
@@ -131,7 +133,7 @@ func (r *Runner) changedRead(ctx context.Context, job *experiment.Job, entry *ca
 	for _, read := range entry.Read {
 		here := read.Path
 		if read.Relative != "" {
-			here = filepath.Join(anchor(job), read.Relative)
+			here = filepath.Join(baseDir(job), read.Relative)
 		}
 		if now, err := r.scan(ctx, here); err != nil || now.Hash != read.Hash {
 			return here
@@ -143,8 +145,8 @@ func (r *Runner) changedRead(ctx context.Context, job *experiment.Job, entry *ca
 	return ""
 }
 
-// anchor is the folder that the files which a job reads are taken to move with.
-func anchor(job *experiment.Job) string {
+// baseDir is the folder that the files which a job reads are taken to move with.
+func baseDir(job *experiment.Job) string {
 	if len(job.Variant.Paths) == 0 {
 		return ""
 	}

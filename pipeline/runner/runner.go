@@ -2,8 +2,8 @@
 //
 // A run is a series of passes, and nearly always just one. A pass looks every
 // job up, then runs those that are missing. If it finds that the cache has lost
-// a file or that a user's file changed under a job, it sets the affected jobs
-// aside, and another pass starts from what is true by then.
+// a file or that a user's file changed under a job, it leaves the affected
+// jobs pending, and another pass retries them.
 package runner
 
 import (
@@ -20,8 +20,9 @@ import (
 	"example.com/diffeolab/pipeline/experiment"
 )
 
-// maxSetbacks is how often one job may be set aside before it fails.
-const maxSetbacks = 5
+// maxRetries is how often one job may be retried. A file is seldom lost twice, so
+// more means a cache that is too small or a file that keeps changing.
+const maxRetries = 5
 
 // Options configure a run.
 type Options struct {
@@ -91,7 +92,7 @@ type Runner struct {
 	failures map[cache.Key]error
 	remake   map[cache.Key]bool // jobs whose files are needed and lost
 	lost     map[string]bool    // paths of such files, which trims then spare
-	setbacks map[*Result]int
+	retries  map[*Result]int
 	again    bool  // another pass is needed
 	trimAt   int64 // the cache's size from which it is trimmed during the run
 	builder  *builder
@@ -102,7 +103,7 @@ func New(plan *experiment.Plan, options Options) (*Runner, error) {
 	r := &Runner{
 		Options: options, plan: plan, began: time.Now(), trimAt: options.CacheSize,
 		code: map[*pipeline.Kind]string{}, made: map[cache.Key]*cache.Entry{}, failures: map[cache.Key]error{},
-		remake: map[cache.Key]bool{}, lost: map[string]bool{}, setbacks: map[*Result]int{},
+		remake: map[cache.Key]bool{}, lost: map[string]bool{}, retries: map[*Result]int{},
 		builder: &builder{cache: options.Cache}, scans: new(sync.Map),
 	}
 	for _, job := range plan.Jobs {
@@ -110,7 +111,10 @@ func New(plan *experiment.Plan, options Options) (*Runner, error) {
 	}
 	r.scope = r.Results
 	if r.Goals != nil {
-		r.scope = r.withUpstream(r.Goals)
+		r.scope = nil
+		for _, job := range experiment.UpstreamJobs(r.Goals) {
+			r.scope = append(r.scope, r.Results[job.Index])
+		}
 	}
 	for _, s := range plan.Stages {
 		for _, kind := range append(slices.Clone(s.Kind.Methods), s.Kind) {
@@ -124,15 +128,6 @@ func New(plan *experiment.Plan, options Options) (*Runner, error) {
 		}
 	}
 	return r, nil
-}
-
-// withUpstream returns the results of jobs and of all that they need, in order.
-func (r *Runner) withUpstream(jobs []*experiment.Job) []*Result {
-	var results []*Result
-	for _, job := range experiment.UpstreamJobs(jobs) {
-		results = append(results, r.Results[job.Index])
-	}
-	return results
 }
 
 // Run runs what is outstanding, then calls deliver unless ctx is done. If
@@ -155,7 +150,7 @@ func (r *Runner) Run(ctx context.Context, deliver func() error) error {
 			continue
 		}
 		err := deliver()
-		if lost, ok := errors.AsType[*cache.LostError](err); ok && deliveries < maxSetbacks && !stopped {
+		if lost, ok := errors.AsType[*cache.LostError](err); ok && deliveries < maxRetries && !stopped {
 			deliveries++
 			r.markLost(lost.Files)
 			continue
@@ -186,7 +181,8 @@ func ByStage(results []*Result) [][]*Result {
 	start := 0
 	for i, result := range results {
 		if i+1 == len(results) || results[i+1].Job.Stage != result.Job.Stage {
-			groups, start = append(groups, results[start:i+1]), i+1
+			groups = append(groups, results[start:i+1])
+			start = i + 1
 		}
 	}
 	return groups
@@ -213,7 +209,8 @@ func (r *Runner) resolve(ctx context.Context, result *Result) {
 	}
 	if err == nil && !r.remake[result.Key] {
 		if entry := r.lookUp(ctx, job, result.Key, r.made[result.Key]); entry != nil {
-			if result.succeed(Cached, entry); result.Key == ranWith {
+			result.State, result.Entry = Cached, entry
+			if result.Key == ranWith {
 				result.State = Ran
 			}
 			return
@@ -225,10 +222,6 @@ func (r *Runner) resolve(ctx context.Context, result *Result) {
 	if err != nil {
 		result.State, result.Err = Failed, err
 	}
-}
-
-func (result *Result) succeed(state State, entry *cache.Entry) {
-	result.State, result.Entry = state, entry
 }
 
 // inputsReady reports whether a job's inputs are settled. An error says that
@@ -282,11 +275,5 @@ func (r *Runner) Entry(job *experiment.Job) *cache.Entry {
 
 // In returns the results that are in a state.
 func (r *Runner) In(state State) []*Result {
-	var results []*Result
-	for _, result := range r.scope {
-		if result.State == state {
-			results = append(results, result)
-		}
-	}
-	return results
+	return slices.DeleteFunc(slices.Clone(r.scope), func(result *Result) bool { return result.State != state })
 }

@@ -149,8 +149,8 @@ func (s *scheduler) finish(ctx context.Context, a attempt) {
 		result.State, result.Entry = a.state, a.entry
 	case ctx.Err() != nil:
 		return
-	case a.retry && s.setbacks[result] < maxSetbacks:
-		s.setbacks[result]++
+	case a.retry && s.retries[result] < maxRetries:
+		s.retries[result]++
 		s.again = true
 		s.lostFiles = append(s.lostFiles, a.lost...)
 		return

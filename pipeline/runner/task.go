@@ -205,7 +205,7 @@ func (t *task) recordReads(ctx context.Context, paths []string, began time.Time)
 		}
 		covers := func(file settings.File) bool { return content.Within(path, file.Path) }
 		if !slices.ContainsFunc(t.job.Variant.Paths, covers) {
-			relative, _ := filepath.Rel(anchor(t.job), path) // empty if there is no way between them
+			relative, _ := filepath.Rel(baseDir(t.job), path) // empty if there is no way between them
 			reads = append(reads, cache.Read{Path: path, Relative: relative})
 		}
 	}

@@ -18,7 +18,7 @@ import (
 func (r *Runner) Why(ctx context.Context, result *Result, earlier map[string]cache.Fields) []string {
 	job := result.Job
 	if result.Err != nil {
-		return []string{Brief(result.Err)}
+		return []string{FirstLine(result.Err)}
 	}
 	if entry := r.Cache.Get(result.Key); entry != nil {
 		return []string{r.changedRead(ctx, job, entry) + " changed"}
@@ -42,7 +42,7 @@ func (r *Runner) Why(ctx context.Context, result *Result, earlier map[string]cac
 }
 
 // whyWaiting explains a job whose inputs are still to be made. If nothing of its
-// own has changed, it is spared should they come out the same.
+// own has changed, it will not run if they come out the same.
 func (r *Runner) whyWaiting(ctx context.Context, job *experiment.Job, last cache.Fields) []string {
 	own, _ := r.ownKey(ctx, job) // an unreadable file shows as a difference
 	now := own.Fields()

@@ -70,7 +70,7 @@ func TestShaping(t *testing.T) {
 
 func TestMistakesNameTheSetting(t *testing.T) {
 	for want, change := range map[string]func(*Settings){
-		`group: no column is named "gird": did you mean "grid"?`: func(s *Settings) { s.Group = list("gird") },
+		`group: no column is named "gird"; did you mean "grid"?`: func(s *Settings) { s.Group = list("gird") },
 		`filter: "split = 'test'" is not a condition`:            func(s *Settings) { s.Filter = formula.Parse("split = 'test'") },
 		`average: "split" holds text`:                            func(s *Settings) { s.Average = list("split") },
 		"best: no row's split is validation": func(s *Settings) {
