@@ -32,15 +32,23 @@ const (
 
 // Config describes a simulated log. Angles are in degrees, and a zoom of v scales the image by exp(v/100).
 type Config struct {
+	Recording
+	Scenes []string // built-in; all of them if there are no panoramas either
+	Rig
+}
+
+// Recording is which robot is recorded, and for how long.
+type Recording struct {
 	Platform string     `toml:"platform" choices:"orbit,youbot-b3,youbot-b4w" doc:"The robot: a pan-tilt camera, or an arm that moves its base and third joint (b3) or its base, fourth joint and wrist (b4w)."`
 	Size     frame.Size `toml:"size" doc:"Size of the frames, as WxH."`
 	Grey     bool       `toml:"grey" doc:"Draw grey frames instead of colour."`
 	Pairs    int        `toml:"pairs" doc:"Number of commands executed. 0 means as many as the paper recorded: 1000, 348 or 563."`
 	Episodes int        `toml:"episodes" doc:"Number of episodes. Each starts from a new pose in the next scene, going round the scenes."`
 	Seed     uint64     `toml:"seed" doc:"Seed of the commands and of all noise."`
+}
 
-	Scenes []string `toml:"scenes" choices:"courtyard,forest,interior,city,studio,sunrise,sunset,night" doc:"Built-in panoramas to look at. With neither scenes nor panoramas, all eight."`
-
+// Rig is how the robot moves, and how its camera sees.
+type Rig struct {
 	Motions     []string `toml:"motions" choices:"pan,tilt,roll,zoom,base,joint3,joint4,wrist" doc:"Joints that move, each by two commands, instead of the platform's own. Orbit has pan, tilt, roll and zoom; the arm has the others."`
 	Axes        string   `toml:"axes" choices:"camera,gimbal" doc:"What orbit turns about. The camera's own axes give each command one exact map. On a gimbal, the joint angles fix the view and a pan's map depends on the tilt."`
 	Step        float64  `toml:"step" doc:"Size of every step, in degrees (percent for zoom). 0 means the platform's own: 4 for pan and tilt, 6 for roll, 8 for zoom, 2.9 for the arm and 7.2 for its wrist."`
@@ -59,8 +67,8 @@ type Config struct {
 // Default returns Orbit with sensor noise only, whose true maps are exact.
 func Default() Config {
 	return Config{
-		Platform: Orbit, Size: frame.Size{Width: 160, Height: 120}, Episodes: 10, Seed: 1,
-		Axes: CameraAxes, FieldOfView: 60, Distortion: 0.05, Noise: 3,
+		Recording: Recording{Platform: Orbit, Size: frame.Size{Width: 160, Height: 120}, Episodes: 10, Seed: 1},
+		Rig:       Rig{Axes: CameraAxes, FieldOfView: 60, Distortion: 0.05, Noise: 3},
 	}
 }
 

@@ -19,13 +19,22 @@ import (
 
 // Settings are the stage's settings.
 type Settings struct {
-	simcamera.Config
-	Panoramas  []pipeline.Path `toml:"panoramas" doc:"Your own 360° photographs: equirectangular PNG or JPEG files, twice as wide as high."`
+	simcamera.Recording
 	Holdout    float64         `toml:"holdout" doc:"Share of the log, from its end, kept for testing."`
 	Validation float64         `toml:"validation" doc:"Share of the log, before the test frames, kept for choosing settings."`
+	Scenes     []string        `toml:"scenes" choices:"courtyard,forest,interior,city,studio,sunrise,sunset,night" doc:"Built-in panoramas to look at. With neither scenes nor panoramas, all eight."`
+	Panoramas  []pipeline.Path `toml:"panoramas" doc:"Your own 360° photographs: equirectangular PNG or JPEG files, twice as wide as high."`
+	simcamera.Rig
 }
 
-func defaults() Settings { return Settings{Config: simcamera.Default(), Holdout: 0.2} }
+func defaults() Settings {
+	c := simcamera.Default()
+	return Settings{Recording: c.Recording, Holdout: 0.2, Rig: c.Rig}
+}
+
+func (s Settings) config() simcamera.Config {
+	return simcamera.Config{Recording: s.Recording, Scenes: s.Scenes, Rig: s.Rig}
+}
 
 // Kind is the simulate stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
@@ -44,16 +53,16 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 })
 
 func check(s Settings) error {
-	return cmp.Or(robotlog.CheckSplit(s.Holdout, s.Validation), s.Check())
+	return cmp.Or(robotlog.CheckSplit(s.Holdout, s.Validation), s.config().Check())
 }
 
 func needs(s Settings, _ pipeline.Shapes) pipeline.Needs {
 	// A pixel has rays, and 20 bytes in each of up to 16 true maps. A user's panorama may be 8192 texels wide.
 	const fixed, perPixel, perFrame, perPanorama = 96 << 20, 400, 600, 256 << 20
 	return pipeline.Needs{
-		Memory: fixed + perPixel*int64(s.Size.Pixels()) + perFrame*int64(s.Frames()) + perPanorama*int64(min(len(s.Panoramas), 4)),
+		Memory: fixed + perPixel*int64(s.Size.Pixels()) + perFrame*int64(s.config().Frames()) + perPanorama*int64(min(len(s.Panoramas), 4)),
 		Advice: "lower size or pairs",
-		Makes:  pipeline.Shape{Frames: s.Frames(), Width: s.Size.Width, Height: s.Size.Height, Channels: s.Channels()},
+		Makes:  pipeline.Shape{Frames: s.config().Frames(), Width: s.Size.Width, Height: s.Size.Height, Channels: s.config().Channels()},
 	}
 }
 
@@ -62,7 +71,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	for _, path := range s.Panoramas {
 		panoramas = append(panoramas, string(path))
 	}
-	simulator, err := simcamera.New(s.Config, panoramas...)
+	simulator, err := simcamera.New(s.config(), panoramas...)
 	if err != nil {
 		return err
 	}
