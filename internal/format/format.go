@@ -18,6 +18,7 @@ import (
 	"example.com/diffeolab/internal/format/ros/bag"
 	"example.com/diffeolab/internal/format/storedlog"
 	"example.com/diffeolab/internal/format/video"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // all lists the formats. The first that detects a path reads it.
@@ -63,10 +64,8 @@ func Open(ctx context.Context, path string, options Options) (recording.Recordin
 	if _, err := os.Stat(path); err != nil {
 		return nil, "", err
 	}
-	var names []string
 	for _, f := range all {
 		if !f.detect(path) {
-			names = append(names, f.name)
 			continue
 		}
 		if options.Commands != "" && f.name != videoName {
@@ -78,5 +77,6 @@ func Open(ctx context.Context, path string, options Options) (recording.Recordin
 		}
 		return opened, f.name, nil
 	}
+	names := lists.Map(all, func(f format) string { return f.name })
 	return nil, "", fmt.Errorf("%s is %w (%s)", path, ErrUnknown, strings.Join(names, ", "))
 }

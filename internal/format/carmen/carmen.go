@@ -15,6 +15,7 @@ import (
 
 	"example.com/diffeolab/internal/format/rangefinder"
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
@@ -35,11 +36,11 @@ type Log struct {
 }
 
 type stream struct {
-	recording.Stream
+	recording.Source
 	layout   layout
 	fan      rangefinder.Fan
 	maxRange float64
-	samples  recording.Samples // with a column per field
+	columns  []recording.Column // one for each field
 }
 
 // Detect reports whether a file starts like a CARMEN log.
@@ -92,9 +93,7 @@ func Open(ctx context.Context, path string) (*Log, error) {
 			"an incomplete %d bytes at its end, and whatever followed, were lost.", lost)
 	}
 	log.finish(limits)
-	for _, s := range log.streams {
-		log.Sources = append(log.Sources, log.source(s))
-	}
+	log.Sources = lists.Map(log.streams, func(s *stream) recording.Source { return s.Source })
 	return log, nil
 }
 
@@ -108,23 +107,28 @@ func (log *Log) find(name string) *stream {
 func (log *Log) add(kind string, layout layout, m message) {
 	s := log.find(kind)
 	if s == nil {
-		s = &stream{Stream: recording.Stream{Name: kind, Type: "pose"}, layout: layout, fan: m.fan, maxRange: math.Inf(1)}
+		s = &stream{layout: layout, fan: m.fan, maxRange: math.Inf(1)}
+		s.Stream = recording.Stream{Name: kind, Type: "pose"}
+		s.Column = func(field int) (recording.Column, error) { return s.columns[field], nil }
+		s.Frames = func(ctx context.Context, wanted []int, yield func(recording.Frame) error) error {
+			return log.scans(ctx, s, wanted, yield)
+		}
 		for _, name := range layout.fields {
 			s.addField(name, nil)
 		}
 		log.streams = append(log.streams, s)
 	}
 	s.Count++
-	s.samples.Count++
-	s.samples.Times = append(s.samples.Times, time.Duration(math.Round(m.time*1e6))*time.Microsecond)
+	s.Samples.Count++
+	s.Samples.Times = append(s.Samples.Times, time.Duration(math.Round(m.time*1e6))*time.Microsecond)
 	for i, value := range m.values {
-		s.samples.Columns[i].Numbers = append(s.samples.Columns[i].Numbers, value)
+		s.columns[i].Numbers = append(s.columns[i].Numbers, value)
 	}
 }
 
 func (s *stream) addField(name string, values []float64) {
 	s.Fields = append(s.Fields, recording.Field{Path: s.Name + "." + name})
-	s.samples.Columns = append(s.samples.Columns, recording.Column{Numbers: values})
+	s.columns = append(s.columns, recording.Column{Numbers: values})
 }
 
 func (s *stream) use(role recording.Role, meaning recording.Meaning, names ...string) {
@@ -173,7 +177,7 @@ func (log *Log) repeats(kind string) bool {
 
 // deriveMotions adds the motion from each scan to the next: forward and sideways in metres, turn in degrees.
 func (s *stream) deriveMotions() {
-	columns := s.samples.Columns
+	columns := s.columns
 	pose := func(i int) rangefinder.Pose {
 		return rangefinder.Pose{Point: rangefinder.Point{X: columns[0].Numbers[i], Y: columns[1].Numbers[i]}, Heading: columns[2].Numbers[i]}
 	}
@@ -182,7 +186,7 @@ func (s *stream) deriveMotions() {
 	for i := range s.Count - 1 {
 		motion := pose(i).To(pose(i + 1))
 		forward[i], sideways[i], turn[i] = motion.X, motion.Y, rangefinder.Degrees(motion.Heading)
-		steps[i] = (s.samples.Times[i+1] - s.samples.Times[i]).Abs()
+		steps[i] = (s.Samples.Times[i+1] - s.Samples.Times[i]).Abs()
 	}
 	s.addField("forward", forward)
 	s.addField("sideways", sideways)
@@ -192,22 +196,9 @@ func (s *stream) deriveMotions() {
 	// The motion is measured, so jitter in the times does no harm; only a real pause breaks a pair.
 	usual := stats.Median(steps)
 	s.Images.Paired = true
-	s.samples.Breaks = make([]bool, s.Count)
+	s.Samples.Breaks = make([]bool, s.Count)
 	for i, step := range steps {
-		s.samples.Breaks[i] = usual > 0 && step/10 > usual
-	}
-}
-
-func (log *Log) source(s *stream) recording.Source {
-	samples := s.samples
-	samples.Columns = nil
-	return recording.Source{
-		Stream:  s.Stream,
-		Samples: samples,
-		Column:  func(field int) (recording.Column, error) { return s.samples.Columns[field], nil },
-		Frames: func(ctx context.Context, wanted []int, yield func(recording.Frame) error) error {
-			return log.scans(ctx, s, wanted, yield)
-		},
+		s.Samples.Breaks[i] = usual > 0 && step/10 > usual
 	}
 }
 

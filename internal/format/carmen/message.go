@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -95,10 +96,7 @@ func (w *words) list(what string) [][]byte {
 type parser struct{ words [][]byte }
 
 func (p *parser) parse(l layout, text []byte) (message, error) {
-	p.words = p.words[:0]
-	for word := range bytes.FieldsSeq(text) {
-		p.words = append(p.words, word)
-	}
+	p.words = slices.AppendSeq(p.words[:0], bytes.FieldsSeq(text))
 	var m message
 	w := words{rest: p.words[1:]}
 	const trailer = 3 // a time, the host, and the logger's time

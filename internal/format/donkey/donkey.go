@@ -62,7 +62,7 @@ type tubs struct {
 
 // Open reads the records of the tubs at path.
 func Open(_ context.Context, path string) (recording.Recording, error) {
-	t := &tubs{}
+	t := &tubs{fields: fieldSet{index: map[string]int{}}}
 	for _, folder := range tubsAt(path) {
 		read := t.readCatalogs
 		if !userfile.Exists(filepath.Join(folder, "manifest.json")) {
@@ -84,7 +84,10 @@ func Open(_ context.Context, path string) (recording.Recording, error) {
 	}
 	t.chooseCommands()
 	t.AddRows(imagefile.Source(imageKey, func(i int) (string, string) { return t.images[i], t.places[i] }), t.rows)
-	t.AddRows(t.fields.source("records", "catalog", t.rows.Count), t.rows)
+	t.AddRows(recording.Source{
+		Stream: recording.Stream{Name: "records", Type: "catalog", Fields: t.fields.fields},
+		Column: func(i int) (recording.Column, error) { return t.fields.grown(i, t.rows.Count), nil },
+	}, t.rows)
 	return &t.Listed, nil
 }
 
@@ -117,7 +120,8 @@ func (t *tubs) readCatalogs(folder string) error {
 				continue
 			}
 			place := fmt.Sprintf("%s, line %d", path, i+1)
-			record, err := parseRecord(line)
+			var record tubRecord
+			err := json.Unmarshal(line, &record)
 			if err != nil && c == len(manifest.Paths)-1 && i == len(lines)-1 {
 				t.Notef("%s is cut off: its last %d bytes, part of one record, were lost.", filepath.Base(name), len(line))
 				continue
@@ -163,12 +167,6 @@ func (t *tubs) readRecordFiles(folder string) error {
 
 // tubRecord is one frame's entry in a tub.
 type tubRecord map[string]json.RawMessage
-
-func parseRecord(line []byte) (tubRecord, error) {
-	var record tubRecord
-	err := json.Unmarshal(line, &record)
-	return record, err
-}
 
 func (r tubRecord) number(key string) (float64, bool) {
 	v, err := strconv.ParseFloat(string(r[key]), 64)

@@ -19,9 +19,6 @@ type fieldSet struct {
 func (s *fieldSet) set(path string, row int, number float64, text string, isText bool) {
 	i, known := s.index[path]
 	if !known {
-		if s.index == nil {
-			s.index = map[string]int{}
-		}
 		i, s.index[path] = len(s.fields), len(s.fields)
 		s.fields = append(s.fields, recording.Field{Path: path, Text: isText})
 		s.columns = append(s.columns, recording.Column{})
@@ -52,12 +49,5 @@ func (s *fieldSet) drop(unwanted func(recording.Field) bool) {
 		if unwanted(s.fields[i]) {
 			s.fields, s.columns = slices.Delete(s.fields, i, i+1), slices.Delete(s.columns, i, i+1)
 		}
-	}
-}
-
-func (s *fieldSet) source(name, kind string, rows int) recording.Source {
-	return recording.Source{
-		Stream: recording.Stream{Name: name, Type: kind, Fields: s.fields},
-		Column: func(i int) (recording.Column, error) { return s.grown(i, rows), nil },
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // The names of the columns that a log's table gives a meaning to.
@@ -124,12 +125,10 @@ func commandColumns(table *usertable.Table) []*usertable.Column {
 		return []*usertable.Column{c}
 	}
 	for _, name := range commandNames {
-		var parts []*usertable.Column
-		for _, c := range table.Columns {
-			if rest, ok := strings.CutPrefix(strings.ToLower(c.Name), name); ok && strings.IndexAny(rest, "_ .[/") == 0 {
-				parts = append(parts, c)
-			}
-		}
+		parts := lists.Where(table.Columns, func(c *usertable.Column) bool {
+			rest, ok := strings.CutPrefix(strings.ToLower(c.Name), name)
+			return ok && strings.IndexAny(rest, "_ .[/") == 0
+		})
 		if len(parts) > 0 {
 			return parts
 		}

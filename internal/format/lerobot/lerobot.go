@@ -18,6 +18,8 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/userfile"
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Detect reports whether path is a data set's folder.
@@ -134,10 +136,8 @@ func (set *dataSet) readEpisodes() ([]episode, error) {
 		if err != nil {
 			return nil, err
 		}
-		for first, end := 0, 0; first < len(indices); first = end {
-			for end < len(indices) && indices[end] == indices[first] {
-				end++
-			}
+		for _, rows := range lists.Cut(stats.Indices(len(indices)), func(a, b int) bool { return indices[a] != indices[b] }) {
+			first, end := rows[0], rows[0]+len(rows)
 			episodes = append(episodes, episode{int(indices[first]), table, first, end, seconds[first:end], map[string]clip{}})
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // Listed is a Recording whose tables are in memory and whose images are read
@@ -46,11 +48,7 @@ func (l *Listed) Notef(format string, args ...any) {
 }
 
 func (l *Listed) Streams() []Stream {
-	streams := make([]Stream, len(l.Sources))
-	for i, s := range l.Sources {
-		streams[i] = s.Stream
-	}
-	return streams
+	return lists.Map(l.Sources, func(s Source) Stream { return s.Stream })
 }
 
 // Source returns the stream of a name.

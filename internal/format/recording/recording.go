@@ -15,6 +15,9 @@ import (
 // ErrUnknown means that a path is not a log at all, as a table without images is not.
 var ErrUnknown = errors.New("not a log of a known format")
 
+// MaxRecordBytes bounds one record, message or decompressed chunk. Every reader checks it before it allocates.
+const MaxRecordBytes = 1 << 30
+
 // Recording is an open log of any format. Its methods are called one at a
 // time, any number of times.
 //
@@ -36,13 +39,9 @@ type Recording interface {
 	// Notes tells of anything that the user should know about what has been
 	// read so far, such as the bytes lost to a crash.
 	Notes() []string
-	Close() error
-}
-
-// Linked is a Recording that may read files outside the path it was opened at.
-type Linked interface {
-	// Files lists the files that it has read or looked for so far.
+	// Files lists the files, perhaps outside its path, that it has read or looked for so far.
 	Files() []string
+	Close() error
 }
 
 // Stream is a sequence of messages of one type, such as a topic or a table.

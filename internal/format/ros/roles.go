@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // rank says how good a guess a topic is for the robot's command. Lower is better.
@@ -62,18 +64,10 @@ func (t *topic) commandFields() ([]int, recording.Meaning) {
 	}
 	// Of any other type, the numbers outside its bookkeeping, or else its only text.
 	bookkeeping := t.below(".header", ".layout")
-	var numbers, texts []int
-	for i, field := range t.fields {
-		if slices.Contains(bookkeeping, i) {
-			continue
-		} else if field.Text {
-			texts = append(texts, i)
-		} else {
-			numbers = append(numbers, i)
-		}
-	}
-	if len(numbers) == 0 && len(texts) == 1 {
-		return texts, recording.Unknown
+	rest := lists.Where(stats.Indices(len(t.fields)), func(i int) bool { return !slices.Contains(bookkeeping, i) })
+	numbers := lists.Where(rest, func(i int) bool { return !t.fields[i].Text })
+	if len(numbers) == 0 && len(rest) == 1 {
+		return rest, recording.Unknown
 	}
 	return numbers, recording.Unknown
 }

@@ -197,5 +197,8 @@ func (r *Recording) Notes() []string {
 	return notes
 }
 
+// Files implements recording.Recording. A bag names no other files.
+func (r *Recording) Files() []string { return nil }
+
 // Close implements recording.Recording.
 func (r *Recording) Close() error { return r.bag.Close() }

@@ -9,6 +9,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/ros/bag"
 	"example.com/diffeolab/internal/format/ros/msg"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
@@ -115,9 +116,7 @@ func (t *table) samples(origin int64, paths []string) recording.Samples {
 			s.Times[i] = time.Duration(r.stamp - origin)
 		}
 	}
-	for _, path := range paths {
-		s.Columns = append(s.Columns, t.column(path, stats.Indices(len(t.rows))))
-	}
+	s.Columns = lists.Map(paths, func(path string) recording.Column { return t.column(path, stats.Indices(len(t.rows))) })
 	return s
 }
 

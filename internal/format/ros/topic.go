@@ -9,6 +9,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/ros/bag"
 	"example.com/diffeolab/internal/format/ros/msg"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 const (
@@ -143,11 +144,7 @@ func (t *topic) listFields(value msg.Value) {
 
 // local strips the topic's name from paths.
 func (t *topic) local(paths []string) []string {
-	stripped := make([]string, len(paths))
-	for i, path := range paths {
-		stripped[i] = strings.TrimPrefix(path, t.name)
-	}
-	return stripped
+	return lists.Map(paths, func(path string) string { return strings.TrimPrefix(path, t.name) })
 }
 
 func (t *topic) stream() recording.Stream {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // triples is the layout of Nilsson and Censi's processed bags: a frame on Y0, a
@@ -83,9 +84,7 @@ func (t *triples) partners(other *topic) []int {
 		}
 	}
 	if other.count == len(own) && (!matched || t.staggered(other)) {
-		for i := range partners {
-			partners[i] = i
-		}
+		return stats.Indices(len(own))
 	}
 	return partners
 }

@@ -8,16 +8,14 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // ReadLines returns a text file's lines, trimmed. The last is empty if the file ends in a line end.
 func ReadLines(path string) ([][]byte, error) {
 	text, err := readText(path)
 	lines := bytes.Split(text, []byte("\n"))
-	for i, line := range lines {
-		lines[i] = bytes.Trim(line, " \t\r\x00")
-	}
-	return lines, err
+	return lists.Map(lines, func(line []byte) []byte { return bytes.Trim(line, " \t\r\x00") }), err
 }
 
 func readText(path string) ([]byte, error) {

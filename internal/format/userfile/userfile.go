@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // Exists reports whether there is a file or folder at path.
@@ -20,38 +21,21 @@ func Exists(path string) bool {
 // such as the "._" files that macOS leaves.
 func Names(folder string) []string {
 	entries, _ := os.ReadDir(folder)
-	var names []string
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			names = append(names, entry.Name())
-		}
-	}
+	names := lists.Where(lists.Map(entries, os.DirEntry.Name), func(name string) bool { return !strings.HasPrefix(name, ".") })
 	slices.SortFunc(names, naming.CompareNatural)
 	return names
 }
 
 // In returns the paths of a folder's entries whose names pass a test, in natural order.
 func In(folder string, keep func(name string) bool) []string {
-	var paths []string
-	for _, name := range Names(folder) {
-		if keep(name) {
-			paths = append(paths, filepath.Join(folder, name))
-		}
-	}
-	return paths
+	return lists.Map(lists.Where(Names(folder), keep), func(name string) string { return filepath.Join(folder, name) })
 }
 
 // Stem is a file's name without its extension.
 func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 // List names files in a message, without their folders.
-func List(paths []string) string {
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		names[i] = filepath.Base(path)
-	}
-	return naming.List(names)
-}
+func List(paths []string) string { return naming.List(lists.Map(paths, filepath.Base)) }
 
 // IsFolder reports whether there is a folder at path.
 func IsFolder(path string) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 const (
@@ -138,12 +139,8 @@ func isTitle(r record) bool {
 func headerByNames(top []record, known []string) int {
 	best, most := -1, 0
 	for i, r := range top {
-		count := 0
-		for _, name := range known {
-			if key := naming.Key(name); slices.ContainsFunc(r.cells, func(cell string) bool { return naming.Key(cell) == key }) {
-				count++
-			}
-		}
+		keys := lists.Map(r.cells, naming.Key)
+		count := len(lists.Where(known, func(name string) bool { return slices.Contains(keys, naming.Key(name)) }))
 		// A known word may also label a detail above the table: "Time, 12:30".
 		isData := slices.ContainsFunc(r.cells, func(cell string) bool { return classify(cell) == number })
 		if count > most && (count > 1 || !isData && r.used() >= top[len(top)-1].used()) {
@@ -156,12 +153,7 @@ func headerByNames(top []record, known []string) int {
 // headerByWords returns the row that best names the columns, with words above
 // numbers, or -1 if the table has no header.
 func headerByWords(top []record, numeric []bool) int {
-	numbers, width := 0, 0
-	for _, is := range numeric {
-		if is {
-			numbers++
-		}
-	}
+	hasNumbers, width := slices.Contains(numeric, true), 0
 	for _, r := range top[len(top)/2:] {
 		width = max(width, r.used())
 	}
@@ -179,7 +171,7 @@ func headerByWords(top []record, numeric []bool) int {
 		wide := 2*r.used() > width
 		switch {
 		case !wide:
-		case words > 0 || numbers == 0 && best < 0 || i == 0 && countsColumns(r):
+		case words > 0 || !hasNumbers && best < 0 || i == 0 && countsColumns(r):
 			afterGap := i > 0 && r.line > top[i-1].line+1
 			if len(distinct) > most || len(distinct) == most && afterGap && dataRows == 0 {
 				best, most = i, len(distinct)

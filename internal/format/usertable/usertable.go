@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
@@ -95,11 +96,7 @@ func (t *Table) Where(row int) string {
 
 // Names lists the columns' names.
 func (t *Table) Names() []string {
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		names[i] = c.Name
-	}
-	return names
+	return lists.Map(t.Columns, func(c *Column) string { return c.Name })
 }
 
 // Find returns the column with the first of names that the table has, or nil.
@@ -124,12 +121,7 @@ func (t *Table) Select(name string) ([]*Column, error) {
 	if c := t.Find(name); c != nil {
 		return []*Column{c}, nil
 	}
-	var parts []*Column
-	for _, c := range t.Columns {
-		if naming.IsPart(c.Name, name) {
-			parts = append(parts, c)
-		}
-	}
+	parts := lists.Where(t.Columns, func(c *Column) bool { return naming.IsPart(c.Name, name) })
 	if len(parts) > 0 {
 		return parts, nil
 	}
@@ -153,9 +145,5 @@ func reorder[T any](cells []T, order []int) []T {
 	if cells == nil {
 		return nil
 	}
-	out := make([]T, len(order))
-	for i, from := range order {
-		out[i] = cells[from]
-	}
-	return out
+	return lists.Map(order, func(from int) T { return cells[from] })
 }

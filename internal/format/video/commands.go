@@ -9,6 +9,7 @@ import (
 	"example.com/diffeolab/internal/format/frametable"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // addCommands puts a table's rows on the video's clock.
@@ -64,11 +65,7 @@ func isRowPerFrame(rows recording.Samples, frames []time.Duration) bool {
 }
 
 func shifted(times []time.Duration, origin time.Duration) []time.Duration {
-	out := make([]time.Duration, len(times))
-	for i, t := range times {
-		out[i] = t - origin
-	}
-	return out
+	return lists.Map(times, func(t time.Duration) time.Duration { return t - origin })
 }
 
 // frameTimes returns the times of the frames that a column numbers from 0, or

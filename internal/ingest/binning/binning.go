@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -68,7 +69,7 @@ func Rounded(v, scale float64, digits int) float64 {
 // Distinct returns the few values that nearly all the commands take, in
 // order, or nil if they are continuous or more than most.
 func Distinct(commands [][]float64, most int) [][]float64 {
-	commands = slices.DeleteFunc(slices.Clone(commands), func(row []float64) bool { return row == nil })
+	commands = lists.Where(commands, func(row []float64) bool { return row != nil })
 	if len(commands) == 0 {
 		return nil
 	}
@@ -88,13 +89,7 @@ func Distinct(commands [][]float64, most int) [][]float64 {
 		return 0
 	}
 	slices.SortStableFunc(commands, compare)
-	var groups [][][]float64
-	for first, end := 0, 0; first < len(commands); first = end {
-		for end < len(commands) && compare(commands[first], commands[end]) == 0 {
-			end++
-		}
-		groups = append(groups, commands[first:end])
-	}
+	groups := lists.Cut(commands, func(a, b []float64) bool { return compare(a, b) != 0 })
 	slices.SortStableFunc(groups, func(a, b [][]float64) int { return len(b) - len(a) })
 	var values [][]float64
 	covered := 0
@@ -163,9 +158,5 @@ func shortNames(paths []string) []string {
 		}
 	}
 	cut := strings.LastIndexAny(shared, "./") + 1
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		names[i] = path[cut:]
-	}
-	return names
+	return lists.Map(paths, func(path string) string { return path[cut:] })
 }

@@ -5,8 +5,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -36,26 +38,14 @@ func Cluster(commands [][]float64, scales []float64, count int) [][]float64 {
 
 // clipOutliers keeps a few extreme values from claiming a centre of their own.
 func clipOutliers(points [][]float64) {
-	column := make([]float64, len(points))
 	for d := range points[0] {
-		for i, p := range points {
-			column[i] = p[d]
-		}
+		column := lists.Map(points, func(p []float64) float64 { return p[d] })
 		slices.Sort(column)
 		tail := len(points) / 100
 		for _, p := range points {
 			p[d] = min(max(p[d], column[tail]), column[len(column)-1-tail])
 		}
 	}
-}
-
-func distance(a, b, scales []float64) float64 {
-	sum := 0.0
-	for d, v := range a {
-		step := (v - b[d]) / scales[d]
-		sum += step * step
-	}
-	return sum
 }
 
 // seed picks first centres as k-means++ does: each by its squared distance from those before.
@@ -65,7 +55,7 @@ func seed(points [][]float64, scales []float64, count int, random *rand.Rand) []
 	for len(centres) < count {
 		total := 0.0
 		for i, p := range points {
-			nearest[i] = min(nearest[i], distance(p, centres[len(centres)-1], scales))
+			nearest[i] = min(nearest[i], robotlog.SquaredDistance(p, centres[len(centres)-1], scales))
 			total += nearest[i]
 		}
 		if !(total > 0) {
@@ -91,11 +81,9 @@ func settle(bins *robotlog.Bins, points [][]float64) float64 {
 			if sums[c] == nil {
 				sums[c] = make([]float64, len(p))
 			}
-			for d, v := range p {
-				sums[c][d] += v
-			}
+			floats.Add(sums[c], p)
 			counts[c]++
-			cost += distance(p, bins.Centres[c], bins.Scales)
+			cost += robotlog.SquaredDistance(p, bins.Centres[c], bins.Scales)
 		}
 		for c, sum := range sums {
 			for d := range sum {
@@ -151,11 +139,9 @@ func Edges(commands [][]float64, count int) []float64 {
 
 // Spreads returns each value's standard deviation, or 1 where it is constant.
 func Spreads(commands [][]float64) []float64 {
-	spreads, column := make([]float64, len(commands[0])), make([]float64, len(commands))
+	spreads := make([]float64, len(commands[0]))
 	for d := range spreads {
-		for i, command := range commands {
-			column[i] = command[d] - commands[0][d]
-		}
+		column := lists.Map(commands, func(command []float64) float64 { return command[d] - commands[0][d] })
 		spreads[d] = stat.PopStdDev(column, nil)
 		if !(spreads[d] > 0) || math.IsInf(spreads[d], 0) {
 			spreads[d] = 1

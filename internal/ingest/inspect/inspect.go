@@ -19,6 +19,7 @@ import (
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/gaps"
 	"example.com/diffeolab/internal/ingest/tolog"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -28,10 +29,7 @@ import (
 func Describe(ctx context.Context, w io.Writer, c *tolog.Conversion, command []string, everyField bool) error {
 	r := c.Recording()
 	streams := r.Streams()
-	requests := make([]recording.Request, len(streams))
-	for i, s := range streams {
-		requests[i].Stream = s.Name
-	}
+	requests := lists.Map(streams, func(s recording.Stream) recording.Request { return recording.Request{Stream: s.Name} })
 	samples, err := r.Read(ctx, requests...)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // Event is a command at the moment that it is given.
@@ -15,13 +16,8 @@ type Event struct {
 
 // IsSparse reports whether the training commands come well apart, as single orders do.
 func (m Messages) IsSparse(t *Timeline) bool {
-	given := 0
-	for _, row := range m.Training(t).Rows {
-		if row != nil {
-			given++
-		}
-	}
-	return 3*given <= t.Train
+	given := lists.Where(m.Training(t).Rows, func(row []float64) bool { return row != nil })
+	return 3*len(given) <= t.Train
 }
 
 // Events lists the commands that were given, lag steps later. In a stream that

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/ingest/gaps"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
@@ -26,15 +29,10 @@ type Messages struct {
 func (m Messages) OnTimeline(t *Timeline) Messages {
 	out := Messages{Named: m.Named}
 	if m.Times == nil {
-		for _, i := range t.Messages {
-			out.Rows = append(out.Rows, m.Rows[i])
-		}
+		out.Rows = lists.Map(t.Messages, func(i int) []float64 { return m.Rows[i] })
 		return out
 	}
-	order := make([]int, len(m.Rows))
-	for i := range order {
-		order[i] = i
-	}
+	order := stats.Indices(len(m.Rows))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(m.Times[a], m.Times[b]) })
 	out.Times = make([]time.Duration, 0, len(order))
 	for _, i := range order {
@@ -61,13 +59,12 @@ func (m Messages) Training(t *Timeline) Messages {
 
 // IsPerFrame reports whether the training frames have a message each, at their own times.
 func (m Messages) IsPerFrame(t *Timeline) bool {
-	train, on := m.Training(t), 0
-	for _, at := range train.Times {
-		if _, found := slices.BinarySearch(t.Times, at); found {
-			on++
-		}
-	}
-	return m.Times == nil || 10*on >= 8*t.Train && 10*len(train.Times) <= 11*t.Train
+	times := m.Training(t).Times
+	on := lists.Where(times, func(at time.Duration) bool {
+		_, found := slices.BinarySearch(t.Times, at)
+		return found
+	})
+	return m.Times == nil || 10*len(on) >= 8*t.Train && 10*len(times) <= 11*t.Train
 }
 
 // Signal is the command during each step of a timeline, or nil where there is none.
@@ -179,9 +176,7 @@ func combine(parts []part, summed bool) []float64 {
 	}
 	out, total := make([]float64, len(first.values)), 0.0
 	for _, p := range parts {
-		for d, v := range p.values {
-			out[d] += p.weight * v
-		}
+		floats.AddScaled(out, p.weight, p.values)
 		total += p.weight
 	}
 	for d := 0; d < len(out) && !summed; d++ {
@@ -247,10 +242,7 @@ func (s Signal) Delayed(t *Timeline, lag int) Signal {
 // StateAt returns a measurement at each frame: the nearest in time or, in a
 // stream with long pauses, the latest. Times is nil if the values are aligned with the frames.
 func StateAt(t *Timeline, times []time.Duration, values []float64) []float64 {
-	m := Messages{Times: times}
-	if times != nil {
-		m.Times = []time.Duration{}
-	}
+	m := Messages{Times: slices.Clone(times[:0])} // nil only if times is
 	for i, v := range values {
 		if times == nil || !math.IsNaN(v) {
 			m.Rows = append(m.Rows, values[i:i+1])

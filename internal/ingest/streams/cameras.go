@@ -9,12 +9,13 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // Cameras lists the streams that have images or scans.
 func Cameras(r recording.Recording) []recording.Stream {
-	return where(r.Streams(), func(s recording.Stream) bool { return s.Images != nil && s.Count > 0 })
+	return lists.Where(r.Streams(), func(s recording.Stream) bool { return s.Images != nil && s.Count > 0 })
 }
 
 // BestCameras returns the named camera or, without a name, those that make the
@@ -32,7 +33,7 @@ func BestCameras(r recording.Recording, name string) ([]recording.Stream, error)
 		func(s recording.Stream) bool { return SameName(s.Name, name) },
 		func(s recording.Stream) bool { return strings.HasSuffix(s.Name, "."+name) },
 	} {
-		if found := where(all, matches); len(found) > 0 {
+		if found := lists.Where(all, matches); len(found) > 0 {
 			return found[:1], nil
 		}
 	}
@@ -61,23 +62,15 @@ func preferred(all []recording.Stream) []recording.Stream {
 			return slices.ContainsFunc([]string{"wrist", "hand", "gripper"}, func(word string) bool { return strings.Contains(s.Name, word) })
 		},
 	} {
-		if kept := where(cameras, isPreferred); len(kept) > 0 {
+		if kept := lists.Where(cameras, isPreferred); len(kept) > 0 {
 			cameras = kept
 		}
 	}
 	return cameras
 }
 
-func where[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !keep(v) })
-}
-
 func streamNames(streams []recording.Stream) []string {
-	var names []string
-	for _, s := range streams {
-		names = append(names, s.Name)
-	}
-	return names
+	return lists.Map(streams, func(s recording.Stream) string { return s.Name })
 }
 
 // SameName forgives letter case, spaces, and a topic's leading slash.

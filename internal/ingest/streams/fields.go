@@ -8,6 +8,7 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // Field is a field with the stream that it is in.
@@ -67,23 +68,19 @@ func Named(all []Field, names []string, groups ...Match) ([]Field, error) {
 	for _, name := range names {
 		var found []Field
 		for i := 0; i < len(matches) && len(found) == 0; i++ {
-			found = where(all, func(f Field) bool { return matches[i](f, name) })
+			found = lists.Where(all, func(f Field) bool { return matches[i](f, name) })
 		}
 		if len(found) == 0 {
 			return nil, fmt.Errorf("there is no field %q; %s", name, naming.Hint(name, Paths(all)))
 		}
-		fields = append(fields, where(found, func(f Field) bool { return !f.IsIn(fields) })...)
+		fields = append(fields, lists.Where(found, func(f Field) bool { return !f.IsIn(fields) })...)
 	}
 	return fields, nil
 }
 
 // Paths lists the fields' paths.
 func Paths(fields []Field) []string {
-	var paths []string
-	for _, f := range fields {
-		paths = append(paths, f.Path)
-	}
-	return paths
+	return lists.Map(fields, func(f Field) string { return f.Path })
 }
 
 // AlignedWith reports whether the field's messages belong to those of a stream, one to one.

@@ -13,18 +13,15 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/ingest/binning"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // nameCommands returns each pair's letter, and puts the alphabet in the header.
 func (p *planner) nameCommands(pairs []pairing.Pair) ([]string, error) {
-	letters := make([]string, len(pairs))
 	if c := &p.command; c.Named {
-		for i, pair := range pairs {
-			letters[i] = c.names[int(pair.Values[0])]
-		}
 		p.Header.Commands = c.names
-		return letters, nil
+		return lists.Map(pairs, func(pair pairing.Pair) string { return c.names[int(pair.Values[0])] }), nil
 	}
 	var train [][]float64
 	for _, pair := range pairs {
@@ -39,11 +36,8 @@ func (p *planner) nameCommands(pairs []pairing.Pair) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, pair := range pairs {
-		letters[i] = bins.Names[bins.Index(pair.Values)]
-	}
 	p.Header.Bins, p.Header.Commands = bins, bins.Names
-	return letters, nil
+	return lists.Map(pairs, func(pair pairing.Pair) string { return bins.Names[bins.Index(pair.Values)] }), nil
 }
 
 // chooseBins divides the training pairs' commands into an alphabet.
@@ -80,10 +74,7 @@ func (p *planner) chooseBins(train [][]float64, pairs []pairing.Pair) (*robotlog
 		return bins, nil
 	}
 	edges := binning.Edges(train, clusters)
-	var texts []string
-	for _, edge := range edges {
-		texts = append(texts, binning.Number(edge))
-	}
+	texts := lists.Map(edges, binning.Number)
 	if len(edges) == 0 {
 		p.chose("clusters", "1", "The command varies too little, or too seldom, to be divided into bins")
 	} else {
@@ -100,10 +91,7 @@ func (p *planner) codes(pairs []pairing.Pair) [][]float64 {
 	if !c.stated || len(c.fields) > 1 || p.options.Clusters > 0 || slices.ContainsFunc(c.levels, isFraction) {
 		return nil
 	}
-	var codes [][]float64
-	for _, pair := range pairs {
-		codes = append(codes, pair.Values)
-	}
+	codes := lists.Map(pairs, func(pair pairing.Pair) []float64 { return pair.Values })
 	slices.SortFunc(codes, slices.Compare)
 	codes = slices.CompactFunc(codes, slices.Equal)
 	if len(codes) > 2*mostLevels {
@@ -127,9 +115,7 @@ func (p *planner) scales(spreads []float64) []float64 {
 			weights[d] = gain * spreads[d]
 		}
 	} else if len(spreads) >= longVector {
-		for d, spread := range spreads {
-			weights[d] = math.Sqrt(spread)
-		}
+		weights = lists.Map(spreads, math.Sqrt)
 	}
 	scales, heaviest := make([]float64, len(spreads)), slices.Max(weights)
 	for d, weight := range weights {

@@ -10,6 +10,8 @@ import (
 	"example.com/diffeolab/internal/ingest/pairing"
 	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -40,9 +42,7 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 	if !isAuto(p.options.Meaning) {
 		c.meaning = recording.Meaning(slices.Index(meaningNames, p.options.Meaning))
 	}
-	for _, r := range readings {
-		c.fields = append(c.fields, r.Field)
-	}
+	c.fields = fieldsOf(readings)
 	readings, err := p.mergeStreams(readings)
 	if err != nil {
 		return err
@@ -80,6 +80,10 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 		c.meaning = recording.Rate
 	}
 	return nil
+}
+
+func fieldsOf(readings []streams.Reading) []streams.Field {
+	return lists.Map(readings, func(r streams.Reading) streams.Field { return r.Field })
 }
 
 func (p *planner) mostLevels() int {
@@ -155,21 +159,14 @@ func nameRows(readings []streams.Reading) ([][]float64, []string) {
 	for i, name := range names {
 		letters[name][0] = float64(i)
 	}
-	rows := make([][]float64, len(texts))
-	for i, text := range texts {
-		rows[i] = letters[text]
-	}
-	return rows, names
+	return lists.Map(texts, func(text string) []float64 { return letters[text] }), names
 }
 
 // numberRows gathers each message's values. One that lacks any has none.
 func numberRows(readings []streams.Reading) [][]float64 {
 	rows := make([][]float64, readings[0].Samples.Count)
 	for i := range rows {
-		row := make([]float64, len(readings))
-		for d, r := range readings {
-			row[d] = r.Column.Numbers[i]
-		}
+		row := lists.Map(readings, func(r streams.Reading) float64 { return r.Column.Numbers[i] })
 		// Squares of anything larger would overflow.
 		if !slices.ContainsFunc(row, func(v float64) bool { return !(math.Abs(v) < 1e100) }) {
 			rows[i] = row
@@ -185,13 +182,10 @@ func (p *planner) dropConstants() {
 	if len(p.options.Command) == len(c.fields) {
 		return
 	}
-	train := slices.DeleteFunc(slices.Clone(c.Training(p.timeline).Rows), func(row []float64) bool { return row == nil })
-	var varying []int
-	for d := range c.fields {
-		if slices.ContainsFunc(train, func(row []float64) bool { return row[d] != train[0][d] }) {
-			varying = append(varying, d)
-		}
-	}
+	train := lists.Where(c.Training(p.timeline).Rows, func(row []float64) bool { return row != nil })
+	varying := lists.Where(stats.Indices(len(c.fields)), func(d int) bool {
+		return slices.ContainsFunc(train, func(row []float64) bool { return row[d] != train[0][d] })
+	})
 	if len(varying) > 0 {
 		c.keep(varying)
 	}

@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/motion"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // pair returns the pairs, and whether the frames outside them belong in the log too.
@@ -134,20 +135,14 @@ func (p *planner) findMoving(ctx context.Context) ([]bool, error) {
 		last = next
 		return nil
 	})
-	limit, moving := pairing.StillLimit(train), make([]bool, t.Len())
-	for k, change := range changes {
-		moving[k] = change >= limit
-	}
-	return moving, err
+	limit := pairing.StillLimit(train)
+	return lists.Map(changes, func(change float64) bool { return change >= limit }), err
 }
 
 // stillPairs pairs the sample's steps by the still rule, and counts the commands among them.
 func (p *planner) stillPairs(meaning recording.Meaning) (pairs []pairing.Pair, given, stops int) {
 	s, t := p.sample, *p.timeline
-	var changes []float64
-	for _, m := range s.motions {
-		changes = append(changes, m.Change)
-	}
+	changes := lists.Map(s.motions, func(m motion.Motion) float64 { return m.Change })
 	limit, moving := pairing.StillLimit(changes), make([]bool, t.Len())
 	t.Joined = make([]bool, t.Len())
 	for i, k := range s.steps {

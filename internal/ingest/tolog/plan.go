@@ -14,6 +14,7 @@ import (
 	"example.com/diffeolab/internal/ingest/pairing"
 	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -163,9 +164,8 @@ func (p *planner) openFrames(ctx context.Context) (err error) {
 }
 
 func (p *planner) keepState(readings []streams.Reading) {
-	var fields []streams.Field
+	fields := fieldsOf(readings)
 	for _, r := range readings {
-		fields = append(fields, r.Field)
 		p.state = append(p.state, pairing.StateAt(p.timeline, r.Samples.Times, r.Column.Numbers))
 	}
 	p.Header.StateNames = names(fields)
@@ -180,15 +180,10 @@ func (p *planner) attachValues(pairs []pairing.Pair, readings []streams.Reading)
 		p.Header.ValueNames = names(p.command.fields)
 		return
 	}
-	for _, r := range readings {
-		p.Header.ValueNames = append(p.Header.ValueNames, r.Name())
-	}
+	p.Header.ValueNames = names(fieldsOf(readings))
 	for i, pair := range pairs {
-		pairs[i].Values = nil
 		row := p.timeline.Messages[min(max(0, pair.From-p.Header.Lag), p.timeline.Len()-1)]
-		for _, r := range readings {
-			pairs[i].Values = append(pairs[i].Values, r.Column.Numbers[row])
-		}
+		pairs[i].Values = lists.Map(readings, func(r streams.Reading) float64 { return r.Column.Numbers[row] })
 	}
 }
 
@@ -206,9 +201,7 @@ func (p *planner) makeSteps(pairs []pairing.Pair, letters []string, keepAll bool
 		if !wanted {
 			continue
 		}
-		for _, column := range p.state {
-			step.State = append(step.State, column[k])
-		}
+		step.State = lists.Map(p.state, func(column []float64) float64 { return column[k] })
 		p.Steps, p.messages = append(p.Steps, step), append(p.messages, t.Messages[k])
 	}
 }

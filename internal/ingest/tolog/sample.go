@@ -12,7 +12,9 @@ import (
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/motion"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -39,12 +41,7 @@ const (
 // measure decodes the sample's frames, keeping them for the log, and measures their motion.
 func (p *planner) measure(ctx context.Context) (*motionSample, error) {
 	t := p.timeline
-	var sampled []int
-	for k := range t.Train {
-		if k*stretches%t.Train < stretches*stretchFrames {
-			sampled = append(sampled, k)
-		}
-	}
+	sampled := lists.Where(stats.Indices(t.Train), func(k int) bool { return k*stretches%t.Train < stretches*stretchFrames })
 	wanted := series.Pick(t.Messages, sampled)
 	// A short video is cheaper to decode to its end now than to start again for its test frames.
 	if t.Len() <= stretches*stretchFrames && p.camera.Type == "video" {
@@ -229,12 +226,7 @@ func (p *planner) weighValues() {
 		return
 	}
 	for d := len(c.fields) - 1; d >= 0 && len(c.fields) > 1; d-- {
-		var others []int
-		for other := range c.fields {
-			if other != d {
-				others = append(others, other)
-			}
-		}
+		others := slices.Delete(stats.Indices(len(c.fields)), d, d+1)
 		without := motion.ExplainFlow(pickEach(commands, others), motions)
 		matters := s.flow.Flow-without.Flow > clearlyBetter
 		for j, share := range s.flow.Parts {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/framestream"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -21,8 +21,8 @@ func Snapshot(ctx context.Context, path, camera string, index int, size frame.Si
 		return im, err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	alike := slices.DeleteFunc(slices.Clone(c.recording.Streams()), func(s recording.Stream) bool {
-		return s.Images == nil || s.Images.Sensor.Kind != sensor.Kind
+	alike := lists.Where(c.recording.Streams(), func(s recording.Stream) bool {
+		return s.Images != nil && s.Images.Sensor.Kind == sensor.Kind
 	})
 	if camera == "" && len(alike) == 1 {
 		c.options.Camera = alike[0].Name

@@ -7,6 +7,7 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // chooseCamera returns the stream that the settings name, or the only one that makes sense.
@@ -42,13 +43,7 @@ func (c *Conversion) namedFields(names []string) ([]streams.Field, error) {
 	return fields, nil
 }
 
-func names(fields []streams.Field) []string {
-	var all []string
-	for _, f := range fields {
-		all = append(all, f.Name())
-	}
-	return all
-}
+func names(fields []streams.Field) []string { return lists.Map(fields, streams.Field.Name) }
 
 // chooseCommand returns the fields that the settings name, or else the format's usual ones.
 func (c *Conversion) chooseCommand(camera recording.Stream) ([]streams.Field, error) {
@@ -61,11 +56,7 @@ func (c *Conversion) chooseCommand(camera recording.Stream) ([]streams.Field, er
 		func(f streams.Field) bool { return f.Role == recording.Fallback },
 	} {
 		fields := streams.Fields(c.recording, isCandidate)
-		var sources []string
-		for _, f := range fields {
-			sources = append(sources, f.Stream.Name)
-		}
-		sources = slices.Compact(sources)
+		sources := slices.Compact(lists.Map(fields, func(f streams.Field) string { return f.Stream.Name }))
 		if len(sources) > 1 {
 			return nil, c.errorf("commands could come from %s: choose with --command", naming.List(sources))
 		} else if len(sources) == 1 {

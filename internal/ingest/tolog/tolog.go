@@ -132,12 +132,7 @@ func (c *Conversion) Plan(ctx context.Context) error {
 func (c *Conversion) Notes() []string { return slices.Concat(c.recording.Notes(), c.notes) }
 
 // Files lists the files, perhaps outside the recording's path, that have been read or looked for.
-func (c *Conversion) Files() []string {
-	if linked, ok := c.recording.(recording.Linked); ok {
-		return linked.Files()
-	}
-	return nil
-}
+func (c *Conversion) Files() []string { return c.recording.Files() }
 
 // Frames hands visit the frame of each step, in order. Visit may keep the image, but not change it.
 func (c *Conversion) Frames(ctx context.Context, visit func(step int, im frame.Image) error) error {

@@ -137,6 +137,7 @@ func (w *world) draw(k int) recording.Picture {
 }
 
 func (w *world) Notes() []string { return nil }
+func (w *world) Files() []string { return nil }
 func (w *world) Close() error    { return nil }
 
 func (w *world) tryPlan(t *testing.T, change func(*Settings)) (*Conversion, error) {

@@ -53,9 +53,7 @@ func (r *reader) add(ctx context.Context, path string) error {
 		}
 		p, err := r.readLog(ctx, path, log)
 		r.logs = append(r.logs, p)
-		if linked, ok := log.(recording.Linked); ok {
-			r.Files = append(r.Files, linked.Files()...)
-		}
+		r.Files = append(r.Files, log.Files()...)
 		return err
 	}
 	switch {

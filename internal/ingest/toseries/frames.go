@@ -9,6 +9,8 @@ import (
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/framestream"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -72,9 +74,7 @@ func readRanges(ctx context.Context, p *part, log recording.Recording, scanner r
 			return fmt.Errorf("%s: %w", found.Where, err)
 		}
 		if p.Columns == nil {
-			for i := range scan.Readings {
-				p.Columns = append(p.Columns, "range"+strconv.Itoa(i))
-			}
+			p.Columns = lists.Map(stats.Indices(len(scan.Readings)), func(i int) string { return "range" + strconv.Itoa(i) })
 		} else if len(scan.Readings) != len(p.Columns) {
 			return fmt.Errorf("%s: the scan has %d ranges, but the first has %d", found.Where, len(scan.Readings), len(p.Columns))
 		}

@@ -12,6 +12,8 @@ import (
 
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -181,10 +183,7 @@ func isClock(c *usertable.Column) bool {
 		return false
 	}
 	slices.Sort(rises)
-	rows := make([]float64, len(values))
-	for i := range rows {
-		rows[i] = float64(i)
-	}
+	rows := lists.Map(stats.Indices(len(values)), func(i int) float64 { return float64(i) })
 	steady := rises[len(rises)*9/10] <= 1.1*rises[len(rises)/10] && (falls == 0 || 2*len(rises) > len(values))
 	return steady || values[0] > 1e8 || stat.Correlation(rows, values, nil) > 0.999
 }

@@ -9,6 +9,7 @@ import (
 
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/ingest/gaps"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
@@ -110,7 +111,7 @@ func group(names []string, timed bool) [][]int {
 	for i := 1; i < len(names); i++ {
 		rows[i], names[i] = i, cmp.Or(names[i], names[i-1])
 	}
-	if runs := cut(rows, func(a, b int) bool { return names[a] != names[b] }); !timed && 3*len(runs) <= len(rows) {
+	if runs := lists.Cut(rows, func(a, b int) bool { return names[a] != names[b] }); !timed && 3*len(runs) <= len(rows) {
 		return runs
 	}
 	of, distinct := codes(names)
@@ -121,13 +122,7 @@ func group(names []string, timed bool) [][]int {
 	return episodes
 }
 
-func seconds(times []time.Duration) []float64 {
-	var out []float64
-	for _, t := range times {
-		out = append(out, t.Seconds())
-	}
-	return out
-}
+func seconds(times []time.Duration) []float64 { return lists.Map(times, time.Duration.Seconds) }
 
 // usualInterval is the median time between a sensor's readings, rounded up to
 // one digit so that most bins hold a reading of most sensors.
@@ -253,13 +248,13 @@ func (r *reader) order(s *sheet) (samples []series.Sample, sampleOf []int) {
 		var sorted [][]int
 		for _, rows := range s.episodes {
 			limit := s.pause(rows)
-			for _, run := range cut(rows, func(a, b int) bool { return s.times[a]-s.times[b] > limit }) {
+			for _, run := range lists.Cut(rows, func(a, b int) bool { return s.times[a]-s.times[b] > limit }) {
 				if !slices.IsSortedFunc(run, s.byTime) {
 					slices.SortStableFunc(run, s.byTime)
 					r.notef("Rows were put in time order; samples keep the numbers of their rows.")
 				}
 				limit := s.pause(run)
-				sorted = append(sorted, cut(run, func(a, b int) bool { return s.times[b]-s.times[a] > limit })...)
+				sorted = append(sorted, lists.Cut(run, func(a, b int) bool { return s.times[b]-s.times[a] > limit })...)
 			}
 		}
 		runs = sorted
@@ -274,15 +269,4 @@ func (r *reader) order(s *sheet) (samples []series.Sample, sampleOf []int) {
 		}
 	}
 	return samples, sampleOf
-}
-
-// cut splits rows between each two that are apart.
-func cut(rows []int, apart func(a, b int) bool) (runs [][]int) {
-	start := 0
-	for i := 1; i <= len(rows); i++ {
-		if i == len(rows) || apart(rows[i-1], rows[i]) {
-			runs, start = append(runs, rows[start:i]), i
-		}
-	}
-	return runs
 }

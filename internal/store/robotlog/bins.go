@@ -47,14 +47,20 @@ func (b *Bins) Index(values []float64) int {
 	}
 	nearest, least := 0, math.Inf(1)
 	for i, centre := range b.Centres {
-		distance := 0.0
-		for d, v := range values {
-			step := (v - centre[d]) / b.Scales[d]
-			distance += step * step
-		}
+		distance := SquaredDistance(values, centre, b.Scales)
 		if distance < least {
 			nearest, least = i, distance
 		}
 	}
 	return nearest
+}
+
+// SquaredDistance compares two commands, with value d divided by scales[d].
+func SquaredDistance(a, b, scales []float64) float64 {
+	sum := 0.0
+	for d, v := range a {
+		step := (v - b[d]) / scales[d]
+		sum += step * step
+	}
+	return sum
 }

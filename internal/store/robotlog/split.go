@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/diffeolab/internal/invalid"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/split"
 )
 
@@ -38,10 +39,7 @@ func (s *Split) UnmarshalText(text []byte) error {
 // AssignSplit sets each step's Split by Splits. Commands stay as they are:
 // IsPair rules out the pair across a cut.
 func AssignSplit(steps []Step, holdout, validation float64) {
-	episodes := make([]int, len(steps))
-	for k, step := range steps {
-		episodes[k] = step.Episode
-	}
+	episodes := lists.Map(steps, func(step Step) int { return step.Episode })
 	for k, side := range Splits(episodes, holdout, validation) {
 		steps[k].Split = side
 	}

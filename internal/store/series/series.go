@@ -15,6 +15,8 @@ import (
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/split"
 )
 
@@ -94,13 +96,7 @@ func (s *Series) Split(h Holdout) error {
 
 // Rows lists the held-out rows, or the training rows.
 func (s *Series) Rows(heldOut bool) []int {
-	var rows []int
-	for i, sample := range s.Samples {
-		if sample.HeldOut == heldOut {
-			rows = append(rows, i)
-		}
-	}
-	return rows
+	return lists.Where(stats.Indices(len(s.Samples)), func(i int) bool { return s.Samples[i].HeldOut == heldOut })
 }
 
 // RowOfSample returns the row of each sample, by its Number.
@@ -141,11 +137,7 @@ func (s *Series) Known(rows []int) []int {
 
 // Pick returns the listed entries of values.
 func Pick[T any](values []T, index []int) []T {
-	picked := make([]T, len(index))
-	for i, at := range index {
-		picked[i] = values[at]
-	}
-	return picked
+	return lists.Map(index, func(at int) T { return values[at] })
 }
 
 // PickRows returns ascending rows of x, as a view if they are consecutive.

@@ -14,6 +14,7 @@ import (
 	"os"
 
 	"example.com/diffeolab/internal/format/recording"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // MaxRecord is the largest record, chunk or message, in bytes once decompressed.
@@ -84,7 +85,7 @@ func Open(path string) (*Bag, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bag{listing: listing}
+	b := &Bag{listing: listing, topics: topicSet{known: map[Topic]*Topic{}}}
 	for _, name := range listing.files {
 		p, err := b.openPart(name)
 		if err != nil {
@@ -97,10 +98,7 @@ func Open(path string) (*Bag, error) {
 
 // Close releases the bag's files.
 func (b *Bag) Close() error {
-	var errs []error
-	for _, p := range b.parts {
-		errs = append(errs, p.close())
-	}
+	errs := lists.Map(b.parts, part.close)
 	if b.scratch != "" {
 		errs = append(errs, os.RemoveAll(b.scratch))
 	}
@@ -184,9 +182,6 @@ type topicSet struct {
 }
 
 func (s *topicSet) intern(t Topic) *Topic {
-	if s.known == nil {
-		s.known = map[Topic]*Topic{}
-	}
 	if s.known[t] == nil {
 		s.known[t] = &t
 		s.list = append(s.list, &t)

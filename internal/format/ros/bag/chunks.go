@@ -121,7 +121,10 @@ func checkChunk(codec string, size uint64) error {
 
 var (
 	lz4Readers  = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
-	zstdReaders sync.Pool
+	zstdReaders = sync.Pool{New: func() any {
+		reader, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20)) // only bad options fail
+		return reader
+	}}
 )
 
 // decompress reads up to one byte more than size, so that an excess shows.
@@ -137,14 +140,8 @@ func decompress(codec string, packed io.Reader, size int64, buffer []byte) ([]by
 		reader.Reset(packed)
 		plain = reader
 	case "zstd":
-		reader, ok := zstdReaders.Get().(*zstd.Decoder)
-		var err error
-		if ok {
-			err = reader.Reset(packed)
-		} else {
-			reader, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-		}
-		if err != nil {
+		reader := zstdReaders.Get().(*zstd.Decoder)
+		if err := reader.Reset(packed); err != nil {
 			return nil, err
 		}
 		defer zstdReaders.Put(reader)

@@ -8,12 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"example.com/diffeolab/internal/format/recording"
 )
 
 // MaxDepth is how deeply message types may nest.
-const MaxDepth = recording.MaxNesting
+const MaxDepth = 64
 
 // Wire is a way to serialise messages, by the name that bags give it.
 type Wire string
