@@ -54,7 +54,7 @@ func (t *Table) schema() (*parquet.Schema, []Kind, error) {
 			return nil, nil, fmt.Errorf("two columns are named %q", c.Name)
 		}
 		kinds[i] = c.Kind()
-		node := parquet.Optional(leaf(kinds[i]))
+		node := parquet.Optional(leaves[kinds[i]])
 		root.Group[c.Name] = node
 		root.fields = append(root.fields, parquet.Group{c.Name: node}.Fields()...)
 	}
@@ -69,16 +69,10 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func leaf(kind Kind) parquet.Node {
-	switch kind {
-	case KindBool:
-		return parquet.Leaf(parquet.BooleanType)
-	case KindInt:
-		return parquet.Int(64)
-	case KindText:
-		return parquet.String()
-	}
-	return parquet.Leaf(parquet.DoubleType)
+// leaves has the Parquet type of each kind of column.
+var leaves = [...]parquet.Node{
+	KindNull: parquet.Leaf(parquet.DoubleType), KindFloat: parquet.Leaf(parquet.DoubleType),
+	KindBool: parquet.Leaf(parquet.BooleanType), KindInt: parquet.Int(64), KindText: parquet.String(),
 }
 
 func toParquet(v Value, kind Kind, column int) parquet.Value {

@@ -155,20 +155,14 @@ func functionNamed(name string) (function, error) {
 	return nil, fmt.Errorf("no function is named %q; %s", name, naming.Hint(name, slices.Sorted(maps.Keys(functions))))
 }
 
-// unknownFunction is an ast.Visitor that finds calls of functions that do not exist.
-type unknownFunction struct{ err error }
-
-func (u *unknownFunction) Visit(node *ast.Node) {
-	var name string
-	switch n := (*node).(type) {
+// checkCall refuses a call of a function that does not exist. Any other node passes.
+func checkCall(node ast.Node) (err error) {
+	switch n := node.(type) {
 	case *ast.BuiltinNode:
-		name = n.Name
+		_, err = functionNamed(n.Name)
 	case *ast.CallNode:
-		name, _ = dottedName(n.Callee)
-	default:
-		return
+		name, _ := dottedName(n.Callee)
+		_, err = functionNamed(name)
 	}
-	if _, err := functionNamed(name); err != nil {
-		u.err = err
-	}
+	return err
 }

@@ -89,12 +89,9 @@ func (f *Formula) UnmarshalText(text []byte) error {
 	if f.syntax != nil && (unbalanced || strings.ContainsAny(f.body, `'"<>=`)) {
 		return f.explain(f.syntax)
 	}
-	var unknown unknownFunction
-	if f.root != nil {
-		ast.Walk(&f.root, &unknown)
-	}
-	if unknown.err != nil && !strings.Contains(f.body, " (") {
-		return f.explain(unknown.err)
+	unknown := ast.Find(f.root, func(node ast.Node) bool { return checkCall(node) != nil })
+	if unknown != nil && !strings.Contains(f.body, " (") {
+		return f.explain(checkCall(unknown))
 	}
 	return nil
 }

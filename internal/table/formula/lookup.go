@@ -18,9 +18,8 @@ func Lookup(t *table.Table, name string) (table.Column, error) {
 		return t.Columns[i], nil
 	}
 	merged := table.Column{Name: name}
-	var sources, known []string
+	var sources []string
 	for _, c := range t.Columns {
-		known = append(known, c.Name)
 		if !strings.HasSuffix(c.Name, "."+name) {
 			continue
 		}
@@ -38,6 +37,7 @@ func Lookup(t *table.Table, name string) (table.Column, error) {
 	if len(sources) > 0 {
 		return merged, nil
 	}
+	known := t.Names()
 	for _, c := range t.Columns {
 		if _, short, ok := strings.Cut(c.Name, "."); ok && !slices.Contains(known, short) {
 			known = append(known, short)

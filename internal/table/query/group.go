@@ -60,17 +60,9 @@ func Group(t *table.Table, keys ...table.Column) Groups {
 			whole = append(whole, row)
 		}
 	}
-	reasons := func(rows []int) (all []string) {
-		for _, row := range rows {
-			if reason := Reason(t, row); reason != "" {
-				all = append(all, reason)
-			}
-		}
-		return all
-	}
 	g := Groups{Rows: Partition(whole, keys...), source: t, keys: keys}
 	for _, rows := range g.Rows {
-		g.missing = append(g.missing, reasons(rows))
+		g.missing = append(g.missing, reasons(t, rows))
 	}
 	known := g.Rows
 	for _, points := range Partition(partial, keys...) {
@@ -81,11 +73,11 @@ func Group(t *table.Table, keys ...table.Column) Groups {
 				return !v.IsNull() && formula.Compare(v, key.Values[rows[0]]) != 0
 			}
 			if !slices.ContainsFunc(keys, disagrees) {
-				g.missing[i], placed = append(g.missing[i], reasons(points)...), true
+				g.missing[i], placed = append(g.missing[i], reasons(t, points)...), true
 			}
 		}
 		if !placed {
-			g.Rows, g.missing = append(g.Rows, points), append(g.missing, reasons(points))
+			g.Rows, g.missing = append(g.Rows, points), append(g.missing, reasons(t, points))
 		}
 	}
 	return g
@@ -183,7 +175,7 @@ func Pivot(t *table.Table, names, across, values []table.Column) (*table.Table, 
 			if oneQuantity {
 				c.Name = heading + strings.TrimPrefix(value.Name, values[0].Name)
 			}
-			if Like(t, slices.Concat(names, columns)...).Index(c.Name) >= 0 {
+			if table.New(slices.Concat(names, columns)...).Index(c.Name) >= 0 {
 				return nil, fmt.Errorf("two columns would be named %q", c.Name)
 			}
 			for _, row := range rows {

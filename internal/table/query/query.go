@@ -27,13 +27,16 @@ func Reason(t *table.Table, row int) string {
 }
 
 // CountMissing returns the number of rows that are marked.
-func CountMissing(t *table.Table) (n int) {
-	for row := range t.Len() {
-		if Reason(t, row) != "" {
-			n++
+func CountMissing(t *table.Table) int { return len(reasons(t, Rows(t))) }
+
+// reasons lists the reason of each of rows that is marked.
+func reasons(t *table.Table, rows []int) (all []string) {
+	for _, row := range rows {
+		if reason := Reason(t, row); reason != "" {
+			all = append(all, reason)
 		}
 	}
-	return n
+	return all
 }
 
 // Like returns a table of the given columns that is labelled as t is.

@@ -86,20 +86,14 @@ func (res results) warnIfWeak(job *pipeline.Job, r row) {
 }
 
 func (res results) warnIfLost(job *pipeline.Job, r row) {
-	var commands []string
-	lost := 0
+	var lost []string
 	for _, w := range r.windows {
-		if w.Lost == "" {
-			continue
-		}
-		lost++
-		if !slices.Contains(commands, w.Lost) {
-			commands = append(commands, w.Lost)
+		if w.Lost != "" {
+			lost = append(lost, w.Lost)
 		}
 	}
-	if lost > 0 {
-		slices.Sort(commands)
+	if len(lost) > 0 {
 		job.Warnf("The model lacks the commands %q. In %d of %d windows they count as no motion and no certainty.",
-			commands, lost, len(r.windows))
+			slices.Compact(slices.Sorted(slices.Values(lost))), len(lost), len(r.windows))
 	}
 }

@@ -96,9 +96,7 @@ func (s Shape) summarise(t *table.Table) (*table.Table, error) {
 		return nil, err
 	}
 	pivoted := func(c table.Column) bool { return table.New(across...).Index(c.Name) >= 0 }
-	if len(across) > 0 {
-		keys = append(slices.DeleteFunc(keys, pivoted), across...)
-	}
+	keys = append(slices.DeleteFunc(keys, pivoted), across...)
 	over, err := Repeats(t, s.Over)
 	if err != nil {
 		return nil, err

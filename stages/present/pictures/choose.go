@@ -161,12 +161,17 @@ func (s Source) words() (words []string) {
 	return words
 }
 
+// IsAt reports whether each of values is that of one of the source's axes.
+func (s Source) IsAt(values []string) bool {
+	return !slices.ContainsFunc(values, func(value string) bool { return !slices.Contains(s.words(), value) })
+}
+
 // inputs lists the sources that the row could mean.
 func (r Row) inputs(sources []Source) (named []int) {
 	for i, source := range sources {
 		// A stage that is alone in from has no name here.
 		alone := len(sources) == 1 && !source.Incomplete
-		if alone || !slices.ContainsFunc(r.Input, func(word string) bool { return !slices.Contains(source.words(), word) }) {
+		if alone || source.IsAt(r.Input) {
 			named = append(named, i)
 		}
 	}

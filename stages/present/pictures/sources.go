@@ -27,11 +27,10 @@ func Sources(inputs []*pipeline.Input, s figure.Settings) (sources []Source, not
 	var axes []string
 	for _, in := range inputs {
 		for _, axis := range in.Axes {
-			if !slices.Contains(axes, axis.Name) {
-				axes = append(axes, axis.Name)
-			}
+			axes = append(axes, axis.Name)
 		}
 	}
+	axes = Distinct(axes)
 	// A name that the user gave says the most.
 	rank := func(axis string) int {
 		return slices.Index([]bool{strings.HasSuffix(axis, ".case"), axis == "stage", true}, true)

@@ -8,7 +8,6 @@ import (
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/rddl"
 	"example.com/diffeolab/internal/dds/window"
-	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/table"
@@ -42,8 +41,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Defaults: Settings{Pixel: []float64{0.5, 0.5}, At: 0.5, Delta: window.DefaultDelta, Lambda: 1.0 / 3, Grid: 5, Resolution: 0.5},
 	Check:    check,
 	Needs: func(_ Settings, shapes pipeline.Shapes) pipeline.Needs {
-		log := shapes["log"]
-		return pipeline.Needs{Memory: 96<<20 + history.Memory(frame.Size{Width: log.Width, Height: log.Height}, log.Channels, log.Frames), Advice: "lower the log's size"}
+		return pipeline.Needs{Memory: 96<<20 + histories.Memory(shapes["log"]), Advice: "lower the log's size"}
 	},
 	Run: run,
 })

@@ -72,7 +72,7 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 			m := motion.Map(direction)
 			both = append(both, chart.Picture{Image: detail.Certainty(m, s.Certainty())})
 			name := cmp.Or(sources[i].Label, models[i].Method)
-			rows = append(rows, describe(row{Model: name, Command: command, Direction: direction}, m))
+			rows = append(rows, row{name, command, direction, model.Mean(m.Certainty), m.SureShare()})
 		}
 		return both
 	}
@@ -106,15 +106,4 @@ func (s Settings) byModel(symbols []string, sources []pictures.Source, commands 
 		}
 	}
 	return sheet
-}
-
-func describe(r row, m *model.Map) row {
-	for _, certainty := range m.Certainty {
-		r.MeanCertainty += float64(certainty)
-		if certainty >= 0.5 {
-			r.SureShare++
-		}
-	}
-	r.MeanCertainty, r.SureShare = r.MeanCertainty/float64(m.Pixels()), r.SureShare/float64(m.Pixels())
-	return r
 }

@@ -109,11 +109,7 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 func choose(sources []pictures.Source, s Settings) ([]pictures.Source, error) {
 	var chosen []pictures.Source
 	for _, row := range s.Rows {
-		at := slices.IndexFunc(sources, func(source pictures.Source) bool {
-			return !slices.ContainsFunc(row, func(value string) bool {
-				return !slices.ContainsFunc(source.Axes, func(axis pipeline.Value) bool { return axis.Text == value })
-			})
-		})
+		at := slices.IndexFunc(sources, func(source pictures.Source) bool { return source.IsAt(row) })
 		if at >= 0 && len(row) > 0 {
 			chosen = append(chosen, pictures.Source{Input: sources[at].Input, Label: s.Name(row[0])})
 		} else if !sources[0].Incomplete {

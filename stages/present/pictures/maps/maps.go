@@ -2,6 +2,7 @@
 package maps
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"slices"
@@ -43,10 +44,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		if len(s.Show) == 0 {
 			return pipeline.Invalid("show", "must list something to draw")
 		}
-		if err := s.Choice.Check(); err != nil {
-			return err
-		}
-		return s.Settings.Check()
+		return cmp.Or(s.Choice.Check(), s.Settings.Check())
 	},
 	Needs: pictures.Needs[Settings],
 	Run:   run,

@@ -34,10 +34,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		if len(s.At) == 0 || !(slices.Min(s.At) >= 0 && slices.Max(s.At) <= 1) {
 			return pipeline.Invalid("at", "must be from 0 to 1")
 		}
-		if err := s.Choice.Check(); err != nil {
-			return err
-		}
-		return s.Settings.Check()
+		return cmp.Or(s.Choice.Check(), s.Settings.Check())
 	},
 	Run: run,
 })
