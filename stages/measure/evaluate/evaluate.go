@@ -50,10 +50,8 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	},
 	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Frames: "held-out", Baselines: []string{copyName, meanName}, Chaining: string(predict.Composed)},
 	Check: func(s Settings) error {
-		if len(s.Horizons) == 0 || slices.Min(s.Horizons) < 1 || slices.Max(s.Horizons) > maxHorizon {
-			return pipeline.Invalid("horizons", "must list numbers of steps from 1 to %d", maxHorizon)
-		}
-		return nil
+		return pipeline.InvalidIf(len(s.Horizons) == 0 || slices.Min(s.Horizons) < 1 || slices.Max(s.Horizons) > maxHorizon,
+			"horizons", "must list numbers of steps from 1 to %d", maxHorizon)
 	},
 	Needs: needs,
 	Run:   run,

@@ -40,10 +40,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	},
 	Defaults: Settings{Pairs: 1000},
 	Check: func(s Settings) error {
-		if s.Pairs < 0 {
-			return pipeline.Invalid("pairs", "must not be negative")
-		}
-		return nil
+		return pipeline.InvalidIf(s.Pairs < 0, "pairs", "must not be negative")
 	},
 	Run: run,
 })

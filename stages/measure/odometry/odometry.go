@@ -3,6 +3,7 @@
 package odometry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,13 +43,10 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Intermediate: true,
 	Defaults:     Settings{MinDrive: 0.03, MinTurn: 1},
 	Check: func(s Settings) error {
-		if !(s.MinDrive > 0) {
-			return pipeline.Invalid("min_drive", "must be above 0")
-		}
-		if !(s.MinTurn > 0) {
-			return pipeline.Invalid("min_turn", "must be above 0")
-		}
-		return nil
+		return cmp.Or(
+			pipeline.InvalidIf(!(s.MinDrive > 0), "min_drive", "must be above 0"),
+			pipeline.InvalidIf(!(s.MinTurn > 0), "min_turn", "must be above 0"),
+		)
 	},
 	Run: run,
 })

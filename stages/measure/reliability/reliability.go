@@ -2,6 +2,7 @@
 package reliability
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -32,13 +33,10 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Defaults: Settings{Bins: 10, Within: 1},
 	Check: func(s Settings) error {
 		const maxBins = 1000 // more than a diagram can show
-		if s.Bins < 1 || s.Bins > maxBins {
-			return pipeline.Invalid("bins", "must be from 1 to %d", maxBins)
-		}
-		if !(s.Within > 0) {
-			return pipeline.Invalid("within", "must be above 0")
-		}
-		return nil
+		return cmp.Or(
+			pipeline.InvalidIf(s.Bins < 1 || s.Bins > maxBins, "bins", "must be from 1 to %d", maxBins),
+			pipeline.InvalidIf(!(s.Within > 0), "within", "must be above 0"),
+		)
 	},
 	Run: run,
 })

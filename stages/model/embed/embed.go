@@ -2,6 +2,7 @@
 package embed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -42,15 +43,13 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 
 func check(s Settings) error {
 	labelled := s.Labels != "" || s.TruthLabels > 0
-	switch {
-	case s.TruthLabels < 0 || s.TruthLabels > 0 && s.Labels != "":
-		return pipeline.Invalid("truth_labels", "must be positive, and cannot go with labels")
-	case labelled && s.Model != "":
-		return pipeline.Invalid("labels", "cannot go with a saved model: they are used while fitting")
-	case labelled && s.IsBaseline():
-		return pipeline.Invalid("labels", "need the method warping, not %s", s.Method)
-	}
-	return s.Check()
+	return cmp.Or(
+		pipeline.InvalidIf(s.TruthLabels < 0 || s.TruthLabels > 0 && s.Labels != "",
+			"truth_labels", "must be positive, and cannot go with labels"),
+		pipeline.InvalidIf(labelled && s.Model != "", "labels", "cannot go with a saved model: they are used while fitting"),
+		pipeline.InvalidIf(labelled && s.IsBaseline(), "labels", "need the method warping, not %s", s.Method),
+		s.Check(),
+	)
 }
 
 type facts struct {

@@ -4,6 +4,7 @@
 package learn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,13 +46,10 @@ var Defaults = Settings{MinPairs: 3}
 
 // Check refuses impossible settings.
 func (s Settings) Check() error {
-	switch {
-	case s.Pairs < 0:
-		return pipeline.Invalid("pairs", "must not be negative")
-	case s.MinPairs < 0:
-		return pipeline.Invalid("min_pairs", "must not be negative")
-	}
-	return nil
+	return cmp.Or(
+		pipeline.InvalidIf(s.Pairs < 0, "pairs", "must not be negative"),
+		pipeline.InvalidIf(s.MinPairs < 0, "min_pairs", "must not be negative"),
+	)
 }
 
 func (s Settings) common() Settings { return s }

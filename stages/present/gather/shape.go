@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -39,23 +40,18 @@ func (s Shape) summarises() bool { return len(s.Average)+len(s.Summarise) > 0 }
 
 // Check refuses settings that contradict one another.
 func (s Shape) Check() error {
-	switch {
-	case s.Digits < 1 || s.Digits > 15: // a float64 holds no more
-		return pipeline.Invalid("digits", "must be from 1 to 15, not %d", s.Digits)
-	case s.Limit < 0:
-		return pipeline.Invalid("limit", "must not be negative")
-	case s.Top < 1:
-		return pipeline.Invalid("top", "must be at least 1")
-	case s.Best.IsSet() && len(s.Group) == 0:
-		return pipeline.Invalid("best", "needs group, the columns that tell the candidates apart")
-	case s.Best.IsSet() && (s.summarises() || len(s.Pivot) > 0):
-		return pipeline.Invalid("best", "makes its own columns, and cannot go with average, summarise or pivot")
-	case len(s.Pivot) > 0 && !s.summarises():
-		return pipeline.Invalid("pivot", "needs average or summarise, to fill its cells")
-	case len(s.Over) > 0 && len(s.Average) == 0 && !s.Best.IsSet():
-		return pipeline.Invalid("over", "has no effect without average or best")
-	}
-	return nil
+	return cmp.Or(
+		pipeline.InvalidIf(s.Digits < 1 || s.Digits > 15, "digits", "must be from 1 to 15, not %d", s.Digits), // a float64 holds no more
+		pipeline.InvalidIf(s.Limit < 0, "limit", "must not be negative"),
+		pipeline.InvalidIf(s.Top < 1, "top", "must be at least 1"),
+		pipeline.InvalidIf(s.Best.IsSet() && len(s.Group) == 0,
+			"best", "needs group, the columns that tell the candidates apart"),
+		pipeline.InvalidIf(s.Best.IsSet() && (s.summarises() || len(s.Pivot) > 0),
+			"best", "makes its own columns, and cannot go with average, summarise or pivot"),
+		pipeline.InvalidIf(len(s.Pivot) > 0 && !s.summarises(), "pivot", "needs average or summarise, to fill its cells"),
+		pipeline.InvalidIf(len(s.Over) > 0 && len(s.Average) == 0 && !s.Best.IsSet(),
+			"over", "has no effect without average or best"),
+	)
 }
 
 // Apply returns the finished table.

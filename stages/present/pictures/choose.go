@@ -33,10 +33,7 @@ type Row struct {
 
 // Check refuses two ways of choosing at once.
 func (c Choice) Check() error {
-	if len(c.Commands.Commands) > 0 && len(c.Rows) > 0 {
-		return pipeline.Invalid("commands", "cannot go with rows")
-	}
-	return nil
+	return pipeline.InvalidIf(len(c.Commands.Commands) > 0 && len(c.Rows) > 0, "commands", "cannot go with rows")
 }
 
 // A Pick is one command of the source with that index.

@@ -36,10 +36,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	}},
 	Defaults: Settings{Rows: 60},
 	Check: func(s Settings) error {
-		if s.Rows < 1 {
-			return pipeline.Invalid("rows", "must be at least 1")
-		}
-		return nil
+		return pipeline.InvalidIf(s.Rows < 1, "rows", "must be at least 1")
 	},
 	Run: run,
 })

@@ -2,6 +2,7 @@
 package rddl
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/diffeolab/internal/dds"
@@ -35,17 +36,14 @@ var Method = pipeline.Define(pipeline.Spec[settings]{
 
 func check(s settings) error {
 	const maxLambda = 0.95 // the number of cycles grows without bound as λ nears 1
-	switch {
-	case !(s.Lambda > 0 && s.Lambda <= maxLambda):
-		return pipeline.Invalid("lambda", "must be above 0 and at most %v", maxLambda)
-	case s.Grid < 3 || s.Grid > rddl.MaxGrid:
-		return pipeline.Invalid("grid", "must be from 3 to %d", rddl.MaxGrid)
-	case !(s.Resolution >= rddl.FinestResolution):
-		return pipeline.Invalid("resolution", "must be at least %v pixels", rddl.FinestResolution)
-	case s.Cycles < 0:
-		return pipeline.Invalid("cycles", "must not be negative")
-	}
-	return s.Check()
+	return cmp.Or(
+		pipeline.InvalidIf(!(s.Lambda > 0 && s.Lambda <= maxLambda), "lambda", "must be above 0 and at most %v", maxLambda),
+		pipeline.InvalidIf(s.Grid < 3 || s.Grid > rddl.MaxGrid, "grid", "must be from 3 to %d", rddl.MaxGrid),
+		pipeline.InvalidIf(!(s.Resolution >= rddl.FinestResolution),
+			"resolution", "must be at least %v pixels", rddl.FinestResolution),
+		pipeline.InvalidIf(s.Cycles < 0, "cycles", "must not be negative"),
+		s.Check(),
+	)
 }
 
 func (s settings) motion(ctx context.Context, p *history.Pairs, search *percommand.Search) (model.Motion, error) {

@@ -24,10 +24,8 @@ type Coordinates struct {
 
 // Check refuses impossible settings.
 func (c Coordinates) Check() error {
-	if c.Dim < 0 || c.Dim > warping.MaxDim {
-		return pipeline.Invalid("dim", "must be from 1 to %d, or 0 for automatic", warping.MaxDim)
-	}
-	return nil
+	return pipeline.InvalidIf(c.Dim < 0 || c.Dim > warping.MaxDim,
+		"dim", "must be from 1 to %d, or 0 for automatic", warping.MaxDim)
 }
 
 type settings struct {

@@ -3,6 +3,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -31,13 +32,10 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Intermediate: true,
 	Defaults:     Settings{Centres: []float64{-0.6, 0.2, 0.8}, Degree: 3, Width: 0.25},
 	Check: func(s Settings) error {
-		switch {
-		case s.Degree < 1 || s.Degree > 20:
-			return pipeline.Invalid("degree", "must be from 1 to 20")
-		case !(s.Width > 0):
-			return pipeline.Invalid("width", "must be positive")
-		}
-		return nil
+		return cmp.Or(
+			pipeline.InvalidIf(s.Degree < 1 || s.Degree > 20, "degree", "must be from 1 to 20"),
+			pipeline.InvalidIf(!(s.Width > 0), "width", "must be positive"),
+		)
 	},
 	Run: run,
 })

@@ -3,6 +3,7 @@
 package regression
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -36,17 +37,13 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Makes:    artifact.Figure,
 	Defaults: Settings{Samples: 25, Noise: 0.25, KernelWidth: 0.3, Lambda: 0.05, Seed: 1},
 	Check: func(s Settings) error {
-		switch {
-		case s.Samples < 2 || s.Samples > 500:
-			return pipeline.Invalid("samples", "must be from 2 to 500")
-		case !(s.Noise > 0):
-			return pipeline.Invalid("noise", "must be positive")
-		case !(s.KernelWidth > 0):
-			return pipeline.Invalid("kernel_width", "must be positive")
-		case !(s.Lambda > 0):
-			return pipeline.Invalid("lambda", "must be positive")
-		}
-		return s.Check()
+		return cmp.Or(
+			pipeline.InvalidIf(s.Samples < 2 || s.Samples > 500, "samples", "must be from 2 to 500"),
+			pipeline.InvalidIf(!(s.Noise > 0), "noise", "must be positive"),
+			pipeline.InvalidIf(!(s.KernelWidth > 0), "kernel_width", "must be positive"),
+			pipeline.InvalidIf(!(s.Lambda > 0), "lambda", "must be positive"),
+			s.Check(),
+		)
 	},
 	Run: run,
 })

@@ -2,6 +2,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -48,21 +49,17 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 
 func check(s Settings) error {
 	share := func(x float64) bool { return x >= 0 && x <= 1 }
-	switch {
-	case len(s.Pixel) != 2 || !share(s.Pixel[0]) || !share(s.Pixel[1]):
-		return pipeline.Invalid("pixel", "must be two numbers from 0 to 1, such as [0.5, 0.5]")
-	case !share(s.At):
-		return pipeline.Invalid("at", "must be from 0 to 1")
-	case s.Delta == 0 || !share(s.Delta/2):
-		return pipeline.Invalid("delta", "must be above 0 and at most 2")
-	case !(s.Lambda > 0 && s.Lambda < 1):
-		return pipeline.Invalid("lambda", "must be between 0 and 1")
-	case s.Grid < 3 || s.Grid > 31:
-		return pipeline.Invalid("grid", "must be from 3 to 31")
-	case !(s.Resolution >= rddl.FinestResolution):
-		return pipeline.Invalid("resolution", "must be at least %v pixels", rddl.FinestResolution)
-	}
-	return s.Check()
+	return cmp.Or(
+		pipeline.InvalidIf(len(s.Pixel) != 2 || !share(s.Pixel[0]) || !share(s.Pixel[1]),
+			"pixel", "must be two numbers from 0 to 1, such as [0.5, 0.5]"),
+		pipeline.InvalidIf(!share(s.At), "at", "must be from 0 to 1"),
+		pipeline.InvalidIf(s.Delta == 0 || !share(s.Delta/2), "delta", "must be above 0 and at most 2"),
+		pipeline.InvalidIf(!(s.Lambda > 0 && s.Lambda < 1), "lambda", "must be between 0 and 1"),
+		pipeline.InvalidIf(s.Grid < 3 || s.Grid > 31, "grid", "must be from 3 to 31"),
+		pipeline.InvalidIf(!(s.Resolution >= rddl.FinestResolution),
+			"resolution", "must be at least %v pixels", rddl.FinestResolution),
+		s.Check(),
+	)
 }
 
 func run(ctx context.Context, job *pipeline.Job, s Settings) error {

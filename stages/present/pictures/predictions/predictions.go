@@ -41,15 +41,13 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Examples: 2, Uncertain: "grey"},
 	Check: func(s Settings) error {
 		const most = 16
-		switch {
-		case len(s.Horizons) == 0 || len(s.Horizons) > most || slices.Min(s.Horizons) < 1:
-			return pipeline.Invalid("horizons", "must list 1 to %d numbers of steps, each at least 1", most)
-		case s.Examples < 1 || s.Examples > most:
-			return pipeline.Invalid("examples", "must be from 1 to %d", most)
-		case len(s.Starts) > most:
-			return pipeline.Invalid("starts", "must list at most %d frames", most)
-		}
-		return s.Check()
+		return cmp.Or(
+			pipeline.InvalidIf(len(s.Horizons) == 0 || len(s.Horizons) > most || slices.Min(s.Horizons) < 1,
+				"horizons", "must list 1 to %d numbers of steps, each at least 1", most),
+			pipeline.InvalidIf(s.Examples < 1 || s.Examples > most, "examples", "must be from 1 to %d", most),
+			pipeline.InvalidIf(len(s.Starts) > most, "starts", "must list at most %d frames", most),
+			s.Check(),
+		)
 	},
 	Needs: pictures.Needs[Settings],
 	Run:   run,
