@@ -12,9 +12,10 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"strings"
+
+	"example.com/diffeolab/internal/invalid"
 )
 
 // A Type names what a job's output folder holds, such as a log or a model.
@@ -179,25 +180,8 @@ func callingPackage() string {
 	return function[:lastElement+strings.IndexByte(function[lastElement:], '.')]
 }
 
-// Blamed is an error that names a setting. A Check may return any such error.
-type Blamed interface {
-	error
-	SettingKey() string
-}
-
-// A SettingError blames one setting.
-type SettingError struct {
-	Key     string
-	Problem string
-}
-
-func (e *SettingError) Error() string { return e.Key + ": " + e.Problem }
-
-// SettingKey implements Blamed.
-func (e *SettingError) SettingKey() string { return e.Key }
-
 // Invalid returns an error that blames the setting key, as in
 // Invalid("grid", "must be odd, not %d", s.Grid).
 func Invalid(key, format string, args ...any) error {
-	return &SettingError{Key: key, Problem: fmt.Sprintf(format, args...)}
+	return invalid.Setting(key, format, args...)
 }

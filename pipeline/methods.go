@@ -19,7 +19,7 @@ import (
 // setting in common embed the same struct, with the same default.
 func (k *Kind) WithMethods(methods ...*Kind) *Kind {
 	k.Methods = methods
-	all := unionOfSettings(methods)
+	all := k.unionOfSettings()
 	k.Defaults = func() Settings {
 		s := reflect.New(all)
 		s.Elem().Field(0).SetString(methods[0].Name)
@@ -67,12 +67,10 @@ func (k *Kind) MethodNames() (names []string) {
 
 // unionOfSettings returns a struct type with the setting method, then the
 // settings that some methods take, and last those that all take.
-func unionOfSettings(methods []*Kind) reflect.Type {
+func (k *Kind) unionOfSettings() reflect.Type {
 	var fields []reflect.StructField
-	var names []string
 	takers := map[string]int{}
-	for _, method := range methods {
-		names = append(names, method.Name)
+	for _, method := range k.Methods {
 		for _, f := range settingFields(method.Defaults()) {
 			if takers[f.Name] == 0 {
 				fields = append(fields, f)
@@ -80,9 +78,9 @@ func unionOfSettings(methods []*Kind) reflect.Type {
 			takers[f.Name]++
 		}
 	}
-	isCommon := func(f reflect.StructField) int { return takers[f.Name] / len(methods) }
+	isCommon := func(f reflect.StructField) int { return takers[f.Name] / len(k.Methods) }
 	slices.SortStableFunc(fields, func(a, b reflect.StructField) int { return isCommon(a) - isCommon(b) })
-	tag := fmt.Sprintf(`toml:"method" choices:%q doc:"One of the methods above."`, strings.Join(names, ","))
+	tag := fmt.Sprintf(`toml:"method" choices:%q doc:"One of the methods above."`, strings.Join(k.MethodNames(), ","))
 	choice := reflect.StructField{Name: "Method", Type: reflect.TypeFor[string](), Tag: reflect.StructTag(tag)}
 	return reflect.StructOf(slices.Insert(fields, 0, choice))
 }

@@ -21,19 +21,6 @@ import (
 	"example.com/diffeolab/stages"
 )
 
-// commands holds every command, one to a line.
-var commands = []func() *cobra.Command{
-	runCommand,
-	learnCommand,
-	embedCommand,
-	predictCommand,
-	statusCommand,
-	inspectCommand,
-	initCommand,
-	cacheCommand,
-	workerCommand,
-}
-
 var library = experiment.Library{Kinds: stages.Kinds, BuiltIns: experiments.Files}
 
 // The exit codes.
@@ -103,9 +90,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(runCommand(), learnCommand(), embedCommand(), predictCommand(), statusCommand(),
+		inspectCommand(), initCommand(), cacheCommand(), workerCommand())
 	return root
 }
 

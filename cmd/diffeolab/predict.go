@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -85,10 +86,9 @@ func predictCommand() *cobra.Command {
 func parseAmongNumbers(cmd *cobra.Command, args []string) ([]string, error) {
 	const mark = "\x00" // no argument can hold it
 	negative := regexp.MustCompile(`^-([0-9.]|inf)`)
-	marked := make([]string, len(args))
+	marked := slices.Clone(args)
 	for i, arg := range args {
 		isValue := i > 0 && strings.HasPrefix(args[i-1], "--") && takesValue(cmd, args[i-1][2:])
-		marked[i] = arg
 		if negative.MatchString(arg) && !isValue {
 			marked[i] = mark + arg
 		}

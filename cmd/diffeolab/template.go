@@ -21,7 +21,6 @@ import (
 type template struct {
 	runFlags
 	cmd      *cobra.Command
-	input    string // the setting that takes the arguments
 	bindings []binding
 	// derived, if set, returns further overrides that follow from the parsed flags.
 	derived func() []experiment.Override
@@ -32,9 +31,9 @@ type binding struct{ flag, setting string }
 // newTemplate makes cmd run its experiment with the arguments in the setting
 // input, written STAGE.KEY.
 func newTemplate(cmd *cobra.Command, input string) *template {
-	t := &template{cmd: cmd, input: input}
+	t := &template{cmd: cmd}
 	t.register(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return t.fillAndRun(args) }
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return t.fillAndRun(input, args) }
 	return t
 }
 
@@ -52,12 +51,12 @@ func fill(setting string, words ...string) experiment.Override {
 	return experiment.Override{Stage: stage, Key: key, Words: words}
 }
 
-func (t *template) fillAndRun(args []string) error {
+func (t *template) fillAndRun(input string, args []string) error {
 	request, err := t.request([]string{t.cmd.Name()})
 	if err != nil {
 		return err
 	}
-	filled := []experiment.Override{fill(t.input, args...)}
+	filled := []experiment.Override{fill(input, args...)}
 	request.Command = append([]string{"diffeolab", t.cmd.Name()}, args...)
 	for _, b := range t.bindings {
 		if flag := t.cmd.Flags().Lookup(b.flag); flag.Changed {

@@ -27,6 +27,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/pipeline/scratch"
@@ -213,7 +214,7 @@ func (c *Cache) Store(ctx context.Context, dir string) ([]pipeline.File, error) 
 	}
 	slices.Sort(names)
 	files := make([]pipeline.File, len(names))
-	return files, content.Each(ctx, len(files), func(i int) error {
+	return files, parallel.For(ctx, len(files), func(i int) error {
 		files[i].Name = names[i]
 		return c.store(ctx, filepath.Join(dir, names[i]), &files[i])
 	})

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/pipeline"
-	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/pipeline/scratch"
 )
 
@@ -204,7 +204,7 @@ func (c *Cache) Verify(ctx context.Context) (checked int, damaged []string, err 
 		return 0, nil, err
 	}
 	faults := make([]error, len(items))
-	if err := content.Each(ctx, len(items), func(i int) error {
+	if err := parallel.For(ctx, len(items), func(i int) error {
 		faults[i] = c.verify(ctx, items[i])
 		return nil
 	}); err != nil {

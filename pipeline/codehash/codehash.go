@@ -40,26 +40,18 @@ type pkg struct {
 // Hash returns the hash of the package with the given import path.
 func (s *Source) Hash(importPath string) (string, error) {
 	hashes := map[string]string{}
-	var visit func(dir string) error
-	visit = func(dir string) error {
+	for dirs := []string{strings.TrimPrefix(importPath, s.Module+"/")}; len(dirs) > 0; dirs = dirs[1:] {
+		dir := dirs[0]
 		if hashes[dir] != "" {
-			return nil
+			continue
 		}
 		load, _ := s.packages.LoadOrStore(dir, sync.OnceValues(func() (pkg, error) { return s.load(dir) }))
 		p, err := load.(func() (pkg, error))()
 		if err != nil {
-			return fmt.Errorf("the source of %s is not built in: %w", dir, err)
+			return "", fmt.Errorf("the source of %s is not built in: %w", dir, err)
 		}
 		hashes[dir] = p.hash
-		for _, imported := range p.imports {
-			if err := visit(imported); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if err := visit(strings.TrimPrefix(importPath, s.Module+"/")); err != nil {
-		return "", err
+		dirs = append(dirs, p.imports...)
 	}
 	text := []byte(toolchain())
 	for _, dir := range slices.Sorted(maps.Keys(hashes)) {

@@ -5,18 +5,16 @@
 package content
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
 	"io"
 	"os"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
+
+	"example.com/diffeolab/internal/numeric/parallel"
 )
 
 // A file longer than one chunk is hashed as the list of its chunks' hashes, so
@@ -54,7 +52,7 @@ func Copy(ctx context.Context, dst io.WriterAt, path string) (string, Stamp, err
 	}
 	count := max(1, int((info.Size()+chunkSize-1)/chunkSize))
 	hashes := make([]byte, count*hashSize)
-	err = Each(ctx, count, func(i int) error {
+	err = parallel.For(ctx, count, func(i int) error {
 		buffer := chunks.Get().(*[chunkSize]byte)
 		defer chunks.Put(buffer)
 		offset := int64(i) * chunkSize
@@ -75,24 +73,4 @@ func Copy(ctx context.Context, dst io.WriterAt, path string) (string, Stamp, err
 		return hex.EncodeToString(hashes), stampOf(info), err
 	}
 	return text(xxh3.Hash128Seed(hashes, uint64(info.Size()))), stampOf(info), err
-}
-
-// Each calls work(i) for i in [0, n) on all cores, until one call fails.
-func Each(ctx context.Context, n int, work func(i int) error) error {
-	if n == 1 {
-		return cmp.Or(ctx.Err(), work(0))
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := cmp.Or(ctx.Err(), work(i)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }

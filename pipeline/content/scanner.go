@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/pipeline/scratch"
 )
 
@@ -82,7 +83,7 @@ func (s *Scanner) Scan(ctx context.Context, root string) (Snapshot, error) {
 	}
 	persist := size >= memoBytes || len(files) > memoFiles
 	known := s.recall(root, persist)
-	err = Each(ctx, len(files), func(i int) (err error) {
+	err = parallel.For(ctx, len(files), func(i int) (err error) {
 		f := &files[i]
 		f.hash = known[f.stamp]
 		if f.hash == "" {
@@ -142,7 +143,7 @@ func (s *Scanner) list(ctx context.Context, root string, info fs.FileInfo) ([]li
 			return err
 		}
 		infos := make([]fs.FileInfo, len(entries))
-		if err := Each(ctx, len(entries), func(i int) error {
+		if err := parallel.For(ctx, len(entries), func(i int) error {
 			infos[i], _ = os.Stat(filepath.Join(root, dir, entries[i].Name())) // nil for a broken link
 			return nil
 		}); err != nil {

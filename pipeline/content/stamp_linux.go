@@ -2,6 +2,7 @@ package content
 
 import (
 	"io/fs"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -17,13 +18,9 @@ func stampOf(info fs.FileInfo) Stamp {
 func keepsChangeTimes(path string) bool {
 	const zfs = 0x2fc12fc1
 	var s unix.Statfs_t
-	if unix.Statfs(path, &s) != nil {
-		return false
+	known := []uint32{
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs,
 	}
-	switch uint32(s.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs:
-		return true
-	}
-	return false
+	return unix.Statfs(path, &s) == nil && slices.Contains(known, uint32(s.Type))
 }

@@ -28,7 +28,7 @@ func (l *loader) expand(d *draft, budget *int) error {
 			return err
 		}
 		if roles[role].Gather {
-			d.gather(role, r)
+			d.gathered[role] = r
 		} else {
 			parts = append(parts, r)
 			singles = append(singles, role)
@@ -104,7 +104,7 @@ func (d *draft) fillGathered(byRole [][]*Job, matchers []*matcher, at point) boo
 // union lists the jobs of all stages in a role.
 func (l *loader) union(d *draft, role int) *relation {
 	members := d.From[role]
-	r := &relation{}
+	r := &relation{pointOf: map[*Job]point{}}
 	var which *axis
 	if len(members) > 1 {
 		which = l.unionAxis(d, role)
@@ -123,6 +123,7 @@ func (l *loader) union(d *draft, role int) *relation {
 			if which != nil {
 				at[0] = which.intern(pipeline.Value{Text: member.Ref()})
 			}
+			r.pointOf[job] = at
 			r.rows = append(r.rows, row{at, member.Jobs[i : i+1]})
 		}
 	}
@@ -146,14 +147,6 @@ func (l *loader) unionAxis(d *draft, role int) *axis {
 		l.unions[id] = a
 	}
 	return a
-}
-
-func (d *draft) gather(role int, r *relation) {
-	r.rowOf = make(map[*Job]int, len(r.rows))
-	for i, row := range r.rows {
-		r.rowOf[row.jobs[0]] = i
-	}
-	d.gathered[role] = r
 }
 
 // axisNames names axes STAGE.KEY, and the last union simply "stage". An axis of

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"example.com/diffeolab/internal/invalid"
 	"example.com/diffeolab/internal/naming"
-	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/settings"
 )
 
@@ -203,8 +203,8 @@ func (f *file) blame(stage string, err error) error {
 		return errors.Join(errs...)
 	}
 	var key string
-	if setting, ok := errors.AsType[pipeline.Blamed](err); ok {
-		key = setting.SettingKey()
+	if setting, ok := errors.AsType[*invalid.Error](err); ok {
+		key = setting.Key
 	}
 	if stage == "" {
 		return fmt.Errorf("%s: %w", f.position(key), err)

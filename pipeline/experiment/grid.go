@@ -77,7 +77,7 @@ func (d *draft) readGrid(fixed settings.Table) error {
 	if !ok && d.table["sweep"] != nil {
 		return pipeline.Invalid("sweep", "must name a setting, as in sweep.delta = [0.25, 0.35]")
 	}
-	sweep = sweptKeys(sweep)
+	sweep = settings.DottedExcept(sweep, isRange)
 	for _, key := range d.file.inOrder("stages."+d.Name+".sweep", sweep) {
 		if settings.At(fixed, key) != nil || caseKeys[key] != nil {
 			return pipeline.Invalid(key, "is swept, so it cannot also be set in the stage or its cases")
@@ -96,21 +96,7 @@ func (d *draft) readGrid(fixed settings.Table) error {
 	return nil
 }
 
-// sweptKeys flattens nested tables other than ranges.
-func sweptKeys(sweep settings.Table) settings.Table {
-	flat := settings.Table{}
-	for key, v := range sweep {
-		nested, ok := v.(settings.Table)
-		if !ok || nested["from"] != nil || nested["to"] != nil {
-			flat[key] = v
-			continue
-		}
-		for rest, v := range sweptKeys(nested) {
-			flat[key+"."+rest] = v
-		}
-	}
-	return flat
-}
+func isRange(table settings.Table) bool { return table["from"] != nil || table["to"] != nil }
 
 func sweptValues(v any) (values []any, err error) {
 	switch v := v.(type) {

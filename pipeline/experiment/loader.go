@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,8 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/pipeline"
-	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/pipeline/settings"
 )
 
@@ -203,17 +202,15 @@ func (d *draft) decodeVariant(i int) (*Variant, error) {
 
 // decodeVariants returns the fault of the first variant that has one.
 func (d *draft) decodeVariants() error {
-	errs := make([]error, len(d.Variants))
-	_ = content.Each(context.Background(), len(errs), func(i int) error {
+	return parallel.For(context.Background(), len(d.Variants), func(i int) error {
 		decoded, err := d.decodeVariant(i)
-		if err == nil && d.Kind.Makes(decoded.Settings) != d.Makes {
-			err = fmt.Errorf("its points must all make one type, not both %s and %s", d.Makes, d.Kind.Makes(decoded.Settings))
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			*d.Variants[i] = *decoded
+		if makes := d.Kind.Makes(decoded.Settings); makes != d.Makes {
+			return fmt.Errorf("its points must all make one type, not both %s and %s", d.Makes, makes)
 		}
-		errs[i] = err
-		return err
+		*d.Variants[i] = *decoded
+		return nil
 	})
-	return cmp.Or(errs...)
 }

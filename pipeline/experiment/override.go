@@ -135,12 +135,11 @@ func (l *loader) apply(d *draft, o Override) error {
 func (d *draft) replace(key string, v any, toSweep bool) {
 	wasSwept := settings.At(d.table, "sweep."+key) != nil
 	d.table = settings.With(settings.With(d.table, key, nil), "sweep."+key, nil)
-	inCases := d.editCases(func(c settings.Table) settings.Table {
-		if toSweep {
-			return settings.With(c, key, nil)
-		}
-		return settings.With(c, key, v)
-	}, key)
+	ofCases := v
+	if toSweep {
+		ofCases = nil
+	}
+	inCases := d.setInCases(key, ofCases)
 	switch {
 	case v == nil || inCases && !toSweep:
 	case toSweep:
@@ -152,15 +151,15 @@ func (d *draft) replace(key string, v any, toSweep bool) {
 	}
 }
 
-// editCases edits every case if any of them has the key, and says whether it did.
-func (d *draft) editCases(edit func(settings.Table) settings.Table, key string) bool {
+// setInCases sets a key in every case if any of them has it, and says whether it did.
+func (d *draft) setInCases(key string, v any) bool {
 	cases, err := d.cases()
 	if err != nil || !slices.ContainsFunc(cases, func(c settings.Table) bool { return settings.At(c, key) != nil }) {
 		return false
 	}
 	edited := make([]any, len(cases))
 	for i, c := range cases {
-		edited[i] = edit(c)
+		edited[i] = settings.With(c, key, v)
 	}
 	d.table = settings.With(d.table, "cases", edited)
 	return true
@@ -176,8 +175,7 @@ func (d *draft) switchKind(old, kind *pipeline.Kind) {
 		if slices.Contains(settings.Keys(kind.Defaults()), key) {
 			continue
 		}
-		inCases := d.editCases(func(c settings.Table) settings.Table { return settings.With(c, key, nil) }, key)
-		if inCases || settings.At(d.table, "sweep."+key) != nil {
+		if d.setInCases(key, nil) || settings.At(d.table, "sweep."+key) != nil {
 			d.emptyAxes = append(d.emptyAxes, key)
 		}
 		d.replace(key, nil, false)

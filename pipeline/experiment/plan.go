@@ -162,7 +162,7 @@ func (j *Job) Axes() []pipeline.Value { return values(j.Stage.axes, j.Stage.name
 // InputAxes returns the position of an input in a gathering role.
 func (j *Job) InputAxes(role int, input *Job) []pipeline.Value {
 	r := j.Stage.gathered[role]
-	return values(r.axes, r.names, r.rows[r.rowOf[input]].at)
+	return values(r.axes, r.names, r.pointOf[input])
 }
 
 // Point is the job's position on the axes that its stage's jobs differ on, as

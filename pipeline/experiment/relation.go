@@ -84,10 +84,10 @@ func merged(a, b []*axis) []*axis {
 
 // A relation is a list of points on common axes.
 type relation struct {
-	axes  []*axis
-	rows  []row
-	names []string     // of axes, in one role
-	rowOf map[*Job]int // in a gathering role
+	axes    []*axis
+	rows    []row
+	names   []string       // of axes, in one role
+	pointOf map[*Job]point // of each input, in one role
 }
 
 type row struct {
@@ -128,26 +128,19 @@ func join(a, b *relation, limit int) *relation {
 // is a hash index on the axes that both have.
 type matcher struct {
 	probe   projection
-	points  []point                       // the rows, on the shared axes
-	groups  [][]int                       // rows by pattern
-	indexes map[string][]map[string][]int // by the probe's pattern, then by group
+	points  []point                        // the rows, on the shared axes
+	groups  map[string][]int               // rows by pattern
+	indexes map[[2]string]map[string][]int // by the patterns of the probe and the group
 }
 
 func newMatcher(r *relation, probeAxes []*axis) *matcher {
 	shared := slices.DeleteFunc(slices.Clone(r.axes), func(a *axis) bool { return !slices.Contains(probeAxes, a) })
-	m := &matcher{probe: project(shared, probeAxes), indexes: map[string][]map[string][]int{}}
+	m := &matcher{probe: project(shared, probeAxes), groups: map[string][]int{}, indexes: map[[2]string]map[string][]int{}}
 	own := project(shared, r.axes)
-	groupOf := map[string]int{}
 	for i, row := range r.rows {
 		at := own.of(row.at)
 		m.points = append(m.points, at)
-		group, known := groupOf[at.pattern()]
-		if !known {
-			group = len(m.groups)
-			groupOf[at.pattern()] = group
-			m.groups = append(m.groups, nil)
-		}
-		m.groups[group] = append(m.groups[group], i)
+		m.groups[at.pattern()] = append(m.groups[at.pattern()], i)
 	}
 	return m
 }
@@ -155,22 +148,19 @@ func newMatcher(r *relation, probeAxes []*axis) *matcher {
 // match returns row numbers in order. The caller must not modify them.
 func (m *matcher) match(at point) []int {
 	at = m.probe.of(at)
-	indexes, known := m.indexes[at.pattern()]
-	if !known {
-		for _, group := range m.groups {
+	var rows []int
+	for pattern, group := range m.groups {
+		pair := [2]string{at.pattern(), pattern}
+		if m.indexes[pair] == nil {
 			index := map[string][]int{}
 			for _, i := range group {
 				key := m.points[i].keyWhereBoth(at)
 				index[key] = append(index[key], i)
 			}
-			indexes = append(indexes, index)
+			m.indexes[pair] = index
 		}
-		m.indexes[at.pattern()] = indexes
-	}
-	var rows []int
-	for g, index := range indexes {
-		found := index[at.keyWhereBoth(m.points[m.groups[g][0]])]
-		if len(indexes) == 1 {
+		found := m.indexes[pair][at.keyWhereBoth(m.points[group[0]])]
+		if len(m.groups) == 1 {
 			return found
 		}
 		rows = append(rows, found...)

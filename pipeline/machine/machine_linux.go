@@ -2,6 +2,7 @@ package machine
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"strconv"
@@ -14,16 +15,13 @@ import (
 func Memory() int64 {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info) // fails only for a bad pointer
-	total := int64(info.Totalram) * int64(info.Unit)
-	if limit, ok := cgroupLimit(os.DirFS("/")); ok {
-		return min(total, limit)
-	}
-	return total
+	return min(int64(info.Totalram)*int64(info.Unit), cgroupLimit(os.DirFS("/")))
 }
 
 // cgroupLimit returns the lowest memory limit of the process's control groups
-// and their parents, in either version of the hierarchy.
-func cgroupLimit(root fs.FS) (least int64, found bool) {
+// and their parents, in either version of the hierarchy, or math.MaxInt64.
+func cgroupLimit(root fs.FS) int64 {
+	least := int64(math.MaxInt64)
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
 	for line := range strings.Lines(string(groups)) {
 		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")
@@ -37,15 +35,15 @@ func cgroupLimit(root fs.FS) (least int64, found bool) {
 		for dir := path.Clean("/" + group); ; dir = path.Dir(dir) {
 			text, _ := fs.ReadFile(root, path.Join(mount, dir, file))
 			limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
-			if err == nil && (!found || limit < least) {
-				least, found = limit, true
+			if err == nil {
+				least = min(least, limit)
 			}
 			if dir == "/" {
 				break
 			}
 		}
 	}
-	return least, found
+	return least
 }
 
 // PeakMemory returns the most bytes that this process has had resident.

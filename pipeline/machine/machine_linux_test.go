@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"math"
 	"testing"
 	"testing/fstest"
 )
@@ -10,7 +11,7 @@ func TestCgroupLimit(t *testing.T) {
 		files map[string]string
 		want  int64
 	}{
-		"none": {map[string]string{"proc/self/cgroup": "0::/a\n", "sys/fs/cgroup/a/memory.max": "max\n"}, 0},
+		"none": {map[string]string{"proc/self/cgroup": "0::/a\n", "sys/fs/cgroup/a/memory.max": "max\n"}, math.MaxInt64},
 		"version 2, on a parent": {map[string]string{
 			"proc/self/cgroup": "0::/job/step\n", "sys/fs/cgroup/job/step/memory.max": "900\n", "sys/fs/cgroup/job/memory.max": "500\n"}, 500},
 		"version 1, mounted at the container's own group": {map[string]string{
@@ -20,8 +21,8 @@ func TestCgroupLimit(t *testing.T) {
 		for path, text := range c.files {
 			root[path] = &fstest.MapFile{Data: []byte(text)}
 		}
-		if got, found := cgroupLimit(root); got != c.want || found != (c.want > 0) {
-			t.Errorf("%s: got %d, %t", name, got, found)
+		if got := cgroupLimit(root); got != c.want {
+			t.Errorf("%s: got %d", name, got)
 		}
 	}
 }

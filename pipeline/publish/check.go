@@ -37,17 +37,11 @@ func (t Target) Check(ctx context.Context, o Outputs) (Comparison, error) {
 	if err := p.hashOnDisk(ctx); err != nil {
 		return Comparison{}, err
 	}
-	made := map[string]Made{}
-	for _, job := range t.Provenance().Jobs {
-		for item := range job.Published {
-			made[item] = job
-		}
-	}
 	var c Comparison
 	differs := func(item, how string) { c.Differences = append(c.Differences, t.Locate(item)+how) }
 	for _, item := range p.Items {
 		stage, entry, onDisk := item.Job.Stage, o.Entries(item.Job), p.onDisk[item.Path]
-		last := made[item.Path]
+		last := p.local()[item.Path]
 		switch {
 		case stage.ShowsTimings:
 			c.Timed++

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -106,12 +107,8 @@ func (t Target) readManifest() (manifest, error) {
 	if m.Owner != t.Owner {
 		return manifest{}, &TakenError{Dir: t.Dir(pipeline.Results), Owner: m.Owner, recipes: m.Recipes}
 	}
-	for item := range m.Files {
-		// A folder that was copied or renamed still lists the original's files.
-		if !t.holds(item) {
-			delete(m.Files, item)
-		}
-	}
+	// A folder that was copied or renamed still lists the original's files.
+	maps.DeleteFunc(m.Files, func(item string, _ record) bool { return !t.holds(item) })
 	return m, nil
 }
 

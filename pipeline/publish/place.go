@@ -96,11 +96,9 @@ func (p *placer) claim(name string, stage *experiment.Stage) {
 
 func (p *placer) reserve(folder pipeline.Folder, name string) (string, bool) {
 	full := path.Join(string(folder), p.name, name)
-	if p.taken[strings.ToLower(full)] {
-		return "", false
-	}
+	free := !p.taken[strings.ToLower(full)]
 	p.taken[strings.ToLower(full)] = true
-	return full, true
+	return full, free
 }
 
 // place names one offer. A further one is not the job's first with its extension.

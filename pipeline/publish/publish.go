@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/cache"
 	"example.com/diffeolab/pipeline/content"
@@ -47,7 +48,7 @@ type publication struct {
 	onDisk    map[string]string // hashes, by Item.Path
 	// local is what this checkout last published. It differs from the manifest
 	// when version control has replaced that, but not the files it ignores.
-	local func() map[string]string
+	local func() map[string]Made
 }
 
 func (t Target) begin(o Outputs) (*publication, error) {
@@ -159,7 +160,7 @@ func (p *publication) hashOnDisk(ctx context.Context) error {
 	maps.Copy(listed, p.old.Files)
 	items := slices.Collect(maps.Keys(listed))
 	hashes := make([]string, len(items))
-	err := content.Each(ctx, len(items), func(i int) error {
+	err := parallel.For(ctx, len(items), func(i int) error {
 		path, err := filepath.Abs(p.Locate(items[i]))
 		if err != nil {
 			return err
@@ -178,15 +179,18 @@ func (p *publication) hashOnDisk(ctx context.Context) error {
 // ours reports whether the file on disk is one that was published and not modified.
 func (p *publication) ours(item string) bool {
 	hash, r := p.onDisk[item], p.old.Files[item]
-	return hash != content.Absent && (hash == r.Hash || slices.Contains(r.Also, hash) || hash == p.local()[item])
+	return hash != content.Absent && (hash == r.Hash || slices.Contains(r.Also, hash) || hash == p.local()[item].Published[item])
 }
 
-func (t Target) locallyPublished() map[string]string {
-	hashes := map[string]string{}
+// locallyPublished returns the record of the job that made each item.
+func (t Target) locallyPublished() map[string]Made {
+	made := map[string]Made{}
 	for _, job := range t.Provenance().Jobs {
-		maps.Copy(hashes, job.Published)
+		for item := range job.Published {
+			made[item] = job
+		}
 	}
-	return hashes
+	return made
 }
 
 // FolderOf returns the target's folder that holds an item.
@@ -199,7 +203,7 @@ func (t Target) FolderOf(item string) string {
 func (p *publication) copyOut(ctx context.Context, items []Item) ([]string, error) {
 	copies := make([]string, len(items))
 	lost := make([]pipeline.File, len(items))
-	err := content.Each(ctx, len(items), func(i int) error {
+	err := parallel.For(ctx, len(items), func(i int) error {
 		dir := p.FolderOf(items[i].Path)
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return err

@@ -76,13 +76,6 @@ func RefuseOversized(pending []*Result, budget int64) error {
 	return errors.Join(errs...)
 }
 
-func (r *Runner) refuseOversized() error {
-	if len(r.made) > 0 || r.Elsewhere != nil {
-		return nil // work has begun, so a job that turns out too large fails alone
-	}
-	return RefuseOversized(r.In(Pending), r.Memory)
-}
-
 const (
 	// A trim leaves the cache 1/trimsPerCap below its cap, so that the next job does not need another.
 	trimsPerCap = 16
@@ -127,12 +120,6 @@ func gathers(stage, input *experiment.Stage) bool {
 		}
 	}
 	return true
-}
-
-func (r *Runner) finalTrim(ctx context.Context) {
-	if r.Goals == nil && r.Cache.Size() > r.CacheSize {
-		r.trim(ctx, nil)
-	}
 }
 
 func (r *Runner) trim(ctx context.Context, spare map[string]bool) cache.Trimmed {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/diffeolab/pipeline"
@@ -56,14 +57,14 @@ func init() {
 }
 
 func (t *task) runInChildren(ctx context.Context, entry *cache.Entry) error {
-	stage, store := t.job.Stage, t.runner.Cache
+	stage, store := t.Job.Stage, t.runner.Cache
 	dir, err := t.host.TempDir()
 	if err != nil {
 		return err
 	}
 	request := childRequest{
 		Context: t.jobContext, Kind: stage.Kind.Name, Code: t.host.code, Timed: stage.Timed > 0,
-		Table: t.job.Variant.Table, TableDir: stage.Experiment.Dir, CacheDir: store.Dir(),
+		Table: t.Job.Variant.Table, TableDir: stage.Experiment.Dir, CacheDir: store.Dir(),
 		Verified: map[pipeline.File]content.Stamp{}, ReportPath: filepath.Join(dir, "report"),
 	}
 	// Verifying here is done once for all children, and is not part of a timing.
@@ -92,7 +93,7 @@ func (t *task) runInChildren(ctx context.Context, entry *cache.Entry) error {
 }
 
 func (t *task) runChild(ctx context.Context, request childRequest) (report childReport, err error) {
-	if limit := t.job.Stage.Timeout; limit > 0 {
+	if limit := t.Job.Stage.Timeout; limit > 0 {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))
 		defer cancel()
@@ -159,7 +160,7 @@ func Work(kinds []*pipeline.Kind, stdin io.Reader) error {
 	for f, stamp := range request.Verified {
 		store.Trust(f, stamp)
 	}
-	h := newHost(&builder{cache: store}, request.Code)
+	h := newHost(store, new(sync.Map), request.Code)
 	h.ctx, h.timed = ctx, request.Timed
 	defer h.cleanUp()
 

@@ -17,7 +17,8 @@ import (
 // A host serves one job from the cache. Inputs are verified as the job asks for
 // them, so a table that gathers from logs never reads their frames.
 type host struct {
-	*builder
+	cache *cache.Cache
+	locks *sync.Map // cache.Key → chan struct{}: one job at a time looks for or builds each shared file
 	ctx   context.Context
 	code  string
 	timed bool // it must build its shared files itself
@@ -27,8 +28,8 @@ type host struct {
 	temps  []string
 }
 
-func newHost(b *builder, code string) *host {
-	return &host{builder: b, code: code, missed: map[pipeline.File]bool{}}
+func newHost(store *cache.Cache, locks *sync.Map, code string) *host {
+	return &host{cache: store, locks: locks, code: code, missed: map[pipeline.File]bool{}}
 }
 
 func (h *host) Locate(f pipeline.File) string {
@@ -112,10 +113,4 @@ func (h *host) Shared(ctx context.Context, of []pipeline.File, name string, buil
 		return "", fmt.Errorf("building %s left %d files, not one", name, len(files))
 	}
 	return h.Locate(files[0]), h.cache.Put(&cache.Entry{Key: key, Files: files})
-}
-
-// A builder lets one job at a time look for or build each shared file.
-type builder struct {
-	cache *cache.Cache
-	locks sync.Map // cache.Key → chan struct{}
 }

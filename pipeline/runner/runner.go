@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/cache"
 	"example.com/diffeolab/pipeline/content"
@@ -83,28 +84,27 @@ type Runner struct {
 	Options
 	Results []*Result // by Job.Index
 
-	plan     *experiment.Plan
-	scope    []*Result // of Goals and what they need; inputs first
-	began    time.Time
-	code     map[*pipeline.Kind]string
-	scans    *sync.Map // in this pass: path → func() (content.Snapshot, error)
-	made     map[cache.Key]*cache.Entry
-	failures map[cache.Key]error
-	remake   map[cache.Key]bool // jobs whose files are needed and lost
-	lost     map[string]bool    // paths of such files, which trims then spare
-	retries  map[*Result]int
-	again    bool  // another pass is needed
-	trimAt   int64 // the cache's size from which it is trimmed during the run
-	builder  *builder
+	scope       []*Result // of Goals and what they need; inputs first
+	began       time.Time
+	code        map[*pipeline.Kind]string
+	scans       *sync.Map // in this pass: path → func() (content.Snapshot, error)
+	made        map[cache.Key]*cache.Entry
+	failures    map[cache.Key]error
+	remake      map[cache.Key]bool // jobs whose files are needed and lost
+	lost        map[string]bool    // paths of such files, which trims then spare
+	retries     map[*Result]int
+	again       bool     // another pass is needed
+	trimAt      int64    // the cache's size from which it is trimmed during the run
+	sharedLocks sync.Map // for the jobs' hosts
 }
 
 // New prepares to run a plan.
 func New(plan *experiment.Plan, options Options) (*Runner, error) {
 	r := &Runner{
-		Options: options, plan: plan, began: time.Now(), trimAt: options.CacheSize,
+		Options: options, began: time.Now(), trimAt: options.CacheSize,
 		code: map[*pipeline.Kind]string{}, made: map[cache.Key]*cache.Entry{}, failures: map[cache.Key]error{},
 		remake: map[cache.Key]bool{}, lost: map[string]bool{}, retries: map[*Result]int{},
-		builder: &builder{cache: options.Cache}, scans: new(sync.Map),
+		scans: new(sync.Map),
 	}
 	for _, job := range plan.Jobs {
 		r.Results = append(r.Results, &Result{Job: job})
@@ -118,9 +118,6 @@ func New(plan *experiment.Plan, options Options) (*Runner, error) {
 	}
 	for _, s := range plan.Stages {
 		for _, kind := range append(slices.Clone(s.Kind.Methods), s.Kind) {
-			if r.code[kind] != "" {
-				continue
-			}
 			var err error
 			if r.code[kind], err = r.CodeHash(kind.Package); err != nil {
 				return nil, err
@@ -139,8 +136,11 @@ func (r *Runner) Run(ctx context.Context, deliver func() error) error {
 		if err := r.Probe(ctx); err != nil {
 			return err
 		}
-		if err := r.refuseOversized(); err != nil {
-			return err
+		// Once work has begun, a job that turns out too large fails alone.
+		if len(r.made) == 0 && r.Elsewhere == nil {
+			if err := RefuseOversized(r.In(Pending), r.Memory); err != nil {
+				return err
+			}
 		}
 		stopped := r.schedule(ctx)
 		if ctx.Err() != nil {
@@ -155,7 +155,9 @@ func (r *Runner) Run(ctx context.Context, deliver func() error) error {
 			r.markLost(lost.Files)
 			continue
 		}
-		r.finalTrim(ctx)
+		if r.Goals == nil && r.Cache.Size() > r.CacheSize {
+			r.trim(ctx, nil)
+		}
 		return err
 	}
 }
@@ -165,7 +167,7 @@ func (r *Runner) Run(ctx context.Context, deliver func() error) error {
 func (r *Runner) Probe(ctx context.Context) error {
 	r.scans = new(sync.Map)
 	for _, batch := range ByStage(r.scope) {
-		if err := content.Each(ctx, len(batch), func(i int) error {
+		if err := parallel.For(ctx, len(batch), func(i int) error {
 			r.resolve(ctx, batch[i])
 			return nil
 		}); err != nil {

@@ -18,23 +18,17 @@ const stopGrace = time.Second
 // one goroutine.
 type scheduler struct {
 	*Runner
-	dependants [][]*Result // by Job.Index
-	unsettled  []int       // by Job.Index: how many inputs are pending
-	queues     []*queue    // in the order of preference
-	queueOf    map[*experiment.Stage]*queue
-	duplicates map[cache.Key][]*Result // that wait for a queued job with their key
+	dependants [][]*Result                     // by Job.Index
+	unsettled  []int                           // by Job.Index: how many inputs are pending
+	stages     []*experiment.Stage             // in the order of preference
+	ready      map[*experiment.Stage][]*Result // the jobs that could start
+	duplicates map[cache.Key][]*Result         // that wait for a queued job with their key
 	running    map[*Result]*host
 	memory     int64 // that the running jobs need
 	exclusive  bool  // a timed job is running
-	finished   chan attempt
+	finished   chan *task
 	lostFiles  []pipeline.File
 	stop       func()
-}
-
-// A queue holds the jobs of a stage that could start.
-type queue struct {
-	stage *experiment.Stage
-	ready []*Result
 }
 
 // schedule runs one pass, and reports whether it was cut short.
@@ -52,16 +46,16 @@ func (r *Runner) schedule(ctx context.Context) bool {
 	}
 	for s.start(ctx); len(s.running) > 0 && ctx.Err() == nil; s.start(ctx) {
 		select {
-		case a := <-s.finished:
-			s.finish(ctx, a)
+		case t := <-s.finished:
+			s.finish(ctx, t)
 			s.trimDuringRun(ctx)
 		case <-ctx.Done():
 		}
 	}
 	for deadline := time.After(stopGrace); len(s.running) > 0; {
 		select {
-		case a := <-s.finished:
-			s.finish(ctx, a)
+		case t := <-s.finished:
+			s.finish(ctx, t)
 		case <-deadline:
 			return true
 		}
@@ -74,9 +68,9 @@ func (r *Runner) schedule(ctx context.Context) bool {
 
 func (r *Runner) newScheduler(pending []*Result, stop func()) *scheduler {
 	s := &scheduler{
-		Runner: r, stop: stop, finished: make(chan attempt, min(r.Jobs, len(pending))),
+		Runner: r, stop: stop, finished: make(chan *task, min(r.Jobs, len(pending))),
 		dependants: make([][]*Result, len(r.Results)), unsettled: make([]int, len(r.Results)),
-		queueOf: map[*experiment.Stage]*queue{}, duplicates: map[cache.Key][]*Result{}, running: map[*Result]*host{},
+		ready: map[*experiment.Stage][]*Result{}, duplicates: map[cache.Key][]*Result{}, running: map[*Result]*host{},
 	}
 	for _, result := range pending {
 		job := result.Job
@@ -86,15 +80,13 @@ func (r *Runner) newScheduler(pending []*Result, stop func()) *scheduler {
 				s.unsettled[job.Index]++
 			}
 		}
-		if s.queueOf[job.Stage] == nil {
-			s.queueOf[job.Stage] = &queue{stage: job.Stage}
-			s.queues = append(s.queues, s.queueOf[job.Stage])
-		}
+		s.stages = append(s.stages, job.Stage)
 	}
+	s.stages = slices.Compact(s.stages)
 	// Going deep first gives results early, and frees bulky inputs for eviction.
 	// Timed jobs leave cores idle while they wait, so they go last.
-	slices.SortStableFunc(s.queues, func(a, b *queue) int {
-		return cmp.Or(min(a.stage.Timed, 1)-min(b.stage.Timed, 1), b.stage.Depth-a.stage.Depth)
+	slices.SortStableFunc(s.stages, func(a, b *experiment.Stage) int {
+		return cmp.Or(min(a.Timed, 1)-min(b.Timed, 1), b.Depth-a.Depth)
 	})
 	return s
 }
@@ -110,53 +102,55 @@ func (s *scheduler) enqueue(ctx context.Context, result *Result) {
 		return
 	}
 	s.duplicates[result.Key] = nil
-	q := s.queueOf[result.Job.Stage]
-	q.ready = append(q.ready, result)
+	s.ready[result.Job.Stage] = append(s.ready[result.Job.Stage], result)
 }
 
 // start starts every job that there is room for.
 func (s *scheduler) start(ctx context.Context) {
-	for _, q := range s.queues {
-		for i := 0; i < len(q.ready); {
-			if s.exclusive || len(s.running) >= s.Jobs || q.stage.Timed > 0 && len(s.running) > 0 || ctx.Err() != nil {
+	for _, stage := range s.stages {
+		for i := 0; i < len(s.ready[stage]); {
+			if s.exclusive || len(s.running) >= s.Jobs || stage.Timed > 0 && len(s.running) > 0 || ctx.Err() != nil {
 				break
 			}
-			result := q.ready[i]
+			result := s.ready[stage][i]
 			if s.memory+result.Needs.Memory > s.Memory {
 				i++
 				continue
 			}
-			copy(q.ready[1:], q.ready[:i])
-			q.ready = q.ready[1:]
+			copy(s.ready[stage][1:], s.ready[stage][:i])
+			s.ready[stage] = s.ready[stage][1:]
 			s.memory += result.Needs.Memory
-			s.exclusive = q.stage.Timed > 0
+			s.exclusive = stage.Timed > 0
 			t := s.newTask(result)
 			s.running[result] = t.host
-			go func() { s.finished <- t.attempt(ctx) }()
+			go func() {
+				t.attempt(ctx)
+				s.finished <- t
+			}()
 		}
 	}
 }
 
-func (s *scheduler) finish(ctx context.Context, a attempt) {
-	result := a.result
+func (s *scheduler) finish(ctx context.Context, t *task) {
+	result := s.Results[t.Job.Index]
 	delete(s.running, result)
 	s.memory -= result.Needs.Memory
 	s.exclusive = false
 	switch {
-	case a.entry != nil:
-		s.made[result.Key] = a.entry
+	case t.Entry != nil:
+		s.made[result.Key] = t.Entry
 		delete(s.remake, result.Key)
-		result.State, result.Entry = a.state, a.entry
+		result.State, result.Entry = t.State, t.Entry
 	case ctx.Err() != nil:
 		return
-	case a.retry && s.retries[result] < maxRetries:
+	case t.retry && s.retries[result] < maxRetries:
 		s.retries[result]++
 		s.again = true
-		s.lostFiles = append(s.lostFiles, a.lost...)
+		s.lostFiles = append(s.lostFiles, t.lost...)
 		return
 	default:
-		s.failures[result.Key] = a.err
-		result.State, result.Err = Failed, a.err
+		s.failures[result.Key] = t.Err
+		result.State, result.Err = Failed, t.Err
 	}
 	duplicates := s.duplicates[result.Key]
 	delete(s.duplicates, result.Key)

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/cache"
 	"example.com/diffeolab/pipeline/content"
-	"example.com/diffeolab/pipeline/experiment"
 	"example.com/diffeolab/pipeline/machine"
 	"example.com/diffeolab/pipeline/scratch"
 	"example.com/diffeolab/pipeline/settings"
@@ -24,12 +24,11 @@ import (
 // A task is a job on its own goroutine. It holds copies of what it needs from
 // the scheduler, and uses only the parts of the runner that are safe to share.
 type task struct {
+	Result // a copy, in which attempt leaves the outcome
 	runner *Runner
-	result *Result // only to be handed back
-	job    *experiment.Job
-	key    cache.Key
-	needs  pipeline.Needs
 	remake bool
+	retry  bool // Err is due to a lost or changing input
+	lost   []pipeline.File
 	jobContext
 	host *host
 }
@@ -42,22 +41,12 @@ type jobContext struct {
 	Exporting         bool
 }
 
-// An attempt is the outcome of a task.
-type attempt struct {
-	result *Result
-	state  State
-	entry  *cache.Entry
-	err    error
-	retry  bool // err is due to a lost or changing input
-	lost   []pipeline.File
-}
-
 func (r *Runner) newTask(result *Result) *task {
 	job, stage := result.Job, result.Job.Stage
 	t := &task{
-		runner: r, result: result, job: job, key: result.Key, needs: result.Needs, remake: r.remake[result.Key],
+		Result: *result, runner: r, remake: r.remake[result.Key],
 		jobContext: jobContext{Inputs: map[string][]*pipeline.Input{}, Exporting: stage.Kind.SeesExport && stage.Export},
-		host:       newHost(r.builder, r.code[stage.Kind]),
+		host:       newHost(r.Cache, &r.sharedLocks, r.code[stage.Kind]),
 	}
 	for i, role := range stage.Kind.Roles {
 		t.Inputs[role.Name] = r.inputs(job, i)
@@ -68,28 +57,28 @@ func (r *Runner) newTask(result *Result) *task {
 	return t
 }
 
-func (t *task) attempt(ctx context.Context) attempt {
+func (t *task) attempt(ctx context.Context) {
 	if !t.remake {
 		// Another run may have made it while this one waited.
-		if entry := t.runner.lookUp(ctx, t.job, t.key, nil); entry != nil {
-			return attempt{result: t.result, state: Cached, entry: entry}
+		if entry := t.runner.lookUp(ctx, t.Job, t.Key, nil); entry != nil {
+			t.State, t.Entry = Cached, entry
+			return
 		}
 	}
-	a := attempt{result: t.result, state: Ran}
-	a.entry, a.err = t.run(ctx)
-	if t.needs.Memory > t.runner.Memory/8 { // after a smaller job, a collection is not worth its time
+	t.State = Ran
+	t.Entry, t.Err = t.run(ctx)
+	if t.Needs.Memory > t.runner.Memory/8 { // after a smaller job, a collection is not worth its time
 		debug.FreeOSMemory() // the next job may map files, which the collector knows nothing of
 	}
-	if lost, ok := errors.AsType[*cache.LostError](a.err); ok {
-		a.retry, a.lost = true, lost.Files
-	} else if changed, ok := errors.AsType[*changedError](a.err); ok {
-		a.retry = true
+	if lost, ok := errors.AsType[*cache.LostError](t.Err); ok {
+		t.retry, t.lost = true, lost.Files
+	} else if changed, ok := errors.AsType[*changedError](t.Err); ok {
+		t.retry = true
 		select {
 		case <-time.After(min(time.Until(changed.settles), content.CoarsestTick)):
 		case <-ctx.Done():
 		}
 	}
-	return a
 }
 
 func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
@@ -101,12 +90,12 @@ func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
 	t.host.ctx = ctx
 	defer t.host.cleanUp()
 
-	entry := &cache.Entry{Key: t.key, Machine: machine.CPU()}
+	entry := &cache.Entry{Key: t.Key, Machine: machine.CPU()}
 	began := time.Now()
-	if stage := t.job.Stage; stage.Timed > 0 || stage.Timeout > 0 {
+	if stage := t.Job.Stage; stage.Timed > 0 || stage.Timeout > 0 {
 		err = t.runInChildren(ctx, entry)
 	} else {
-		entry.Outcome, err = t.call(ctx, stage.Kind, t.job.Variant.Settings, t.host)
+		entry.Outcome, err = t.call(ctx, stage.Kind, t.Job.Variant.Settings, t.host)
 	}
 	entry.Seconds = time.Since(began).Seconds()
 	// Whatever a job did with a lost or changing input, it has to do again.
@@ -126,7 +115,7 @@ func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
 			return nil, fmt.Errorf("it did not write %s", offer.File)
 		}
 	}
-	entry.Shape = cmp.Or(entry.Shape, t.needs.Makes)
+	entry.Shape = cmp.Or(entry.Shape, t.Needs.Makes)
 	return entry, store.Put(entry)
 }
 
@@ -182,7 +171,7 @@ type changedError struct {
 func (e *changedError) Error() string { return e.path + " keeps changing while the job runs" }
 
 func (t *task) checkPaths(ctx context.Context) error {
-	for _, file := range t.job.Variant.Paths {
+	for _, file := range t.Job.Variant.Paths {
 		before, errBefore := t.runner.scan(ctx, file.Path)
 		after, errAfter := t.runner.Scanner.Scan(ctx, file.Path)
 		if err := cmp.Or(errBefore, errAfter); err != nil {
@@ -204,14 +193,14 @@ func (t *task) recordReads(ctx context.Context, paths []string, began time.Time)
 			return nil, err
 		}
 		covers := func(file settings.File) bool { return content.Within(path, file.Path) }
-		if !slices.ContainsFunc(t.job.Variant.Paths, covers) {
-			relative, _ := filepath.Rel(baseDir(t.job), path) // empty if there is no way between them
+		if !slices.ContainsFunc(t.Job.Variant.Paths, covers) {
+			relative, _ := filepath.Rel(baseDir(t.Job), path) // empty if there is no way between them
 			reads = append(reads, cache.Read{Path: path, Relative: relative})
 		}
 	}
 	slices.SortFunc(reads, func(a, b cache.Read) int { return strings.Compare(a.Path, b.Path) })
 	reads = slices.Compact(reads)
-	return reads, content.Each(ctx, len(reads), func(i int) error {
+	return reads, parallel.For(ctx, len(reads), func(i int) error {
 		snapshot, err := t.runner.Scanner.Scan(ctx, reads[i].Path)
 		if err == nil && snapshot.MayHaveChangedSince(began) {
 			return &changedError{reads[i].Path, snapshot.Settled()}

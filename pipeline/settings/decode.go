@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline"
 )
@@ -24,7 +22,7 @@ import (
 // Decode stores the values of table in s, a pointer to a struct. It never
 // writes through the lists, maps or pointers of s, which may be shared
 // defaults. Paths are relative to dir. An error joins a
-// *pipeline.SettingError for each wrong key.
+// pipeline.Invalid for each wrong key.
 func Decode(s pipeline.Settings, table Table, dir string) error {
 	return decoder{dir: dir}.structure(reflect.ValueOf(s).Elem(), table, "")
 }
@@ -69,10 +67,7 @@ func (d decoder) value(dst reflect.Value, src any, key string) error {
 		}
 		dst.Set(fresh)
 		return d.value(fresh.Elem(), src, key)
-	case reflect.Interface:
-		dst.Set(reflect.ValueOf(plain(src)))
-		return nil
-	case reflect.Slice, reflect.Array:
+	case reflect.Slice:
 		return d.list(dst, src, key)
 	case reflect.Struct, reflect.Map:
 		table, ok := src.(Table)
@@ -104,9 +99,6 @@ func mismatch(want string, src any) error {
 
 func unmarshal(dst reflect.Value, src any) error {
 	dst.SetZero()
-	if u, ok := dst.Addr().Interface().(toml.Unmarshaler); ok {
-		return u.UnmarshalTOML(plain(src))
-	}
 	switch src.(type) {
 	case Table, []any:
 		return mismatch("text", src)
@@ -119,11 +111,7 @@ func (d decoder) list(dst reflect.Value, src any, key string) error {
 	if word, ok := src.(Word); ok && dst.Type().Elem() != pathType {
 		items = word.Split()
 	}
-	if dst.Kind() == reflect.Slice {
-		dst.Set(reflect.MakeSlice(dst.Type(), len(items), len(items)))
-	} else if len(items) != dst.Len() {
-		return pipeline.Invalid(key, "must have %d elements, not %d", dst.Len(), len(items))
-	}
+	dst.Set(reflect.MakeSlice(dst.Type(), len(items), len(items)))
 	d.inside = true
 	for i, item := range items {
 		at := key
@@ -141,8 +129,7 @@ func (d decoder) mapping(dst reflect.Value, table Table, key string) error {
 	dst.Set(reflect.MakeMapWithSize(dst.Type(), len(table)))
 	d.inside = true
 	element := pointee(dst.Type().Elem())
-	holdsTables := element.Kind() == reflect.Map || element.Kind() == reflect.Struct && !parsesItself(element)
-	if !holdsTables && !reflect.PointerTo(element).Implements(reflect.TypeFor[toml.Unmarshaler]()) {
+	if element.Kind() != reflect.Map && !isTable(element) {
 		// An unquoted axis name, { model.delta = 0.25 }, is a nested table in TOML.
 		table = Dotted(table)
 	}

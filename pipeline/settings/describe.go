@@ -66,10 +66,8 @@ func typeName(t reflect.Type) string {
 		return "integer"
 	case zero.CanFloat():
 		return "number"
-	case t.Kind() == reflect.Slice, t.Kind() == reflect.Array:
+	case t.Kind() == reflect.Slice:
 		return "list of " + typeName(pointee(t.Elem()))
-	case t.Kind() == reflect.Interface:
-		return "any"
 	}
 	return "table"
 }

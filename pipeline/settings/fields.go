@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
 	"example.com/diffeolab/pipeline"
 )
 
@@ -86,11 +84,7 @@ func keysOf(t reflect.Type) []string {
 
 // parsesItself reports whether values of t are opaque to this package.
 func parsesItself(t reflect.Type) bool {
-	if t.PkgPath() == "" {
-		return false
-	}
-	p := reflect.PointerTo(t)
-	return p.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) || p.Implements(reflect.TypeFor[toml.Unmarshaler]())
+	return t.PkgPath() != "" && reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
 func pointee(t reflect.Type) reflect.Type {
@@ -118,6 +112,5 @@ func IsList(s pipeline.Settings, key string) bool {
 			t = pointee(t.Elem())
 		}
 	}
-	return t.Kind() == reflect.Slice || t.Kind() == reflect.Array || t.Kind() == reflect.Interface ||
-		reflect.PointerTo(t).Implements(reflect.TypeFor[toml.Unmarshaler]())
+	return t.Kind() == reflect.Slice
 }

@@ -23,9 +23,7 @@ func Lines(s pipeline.Settings) (string, []File) {
 	var files []File
 	walk(reflect.ValueOf(s).Elem(), "", func(name string, value reflect.Value, _ bool) {
 		p := printer{exact: true}
-		for _, part := range []string{"setting ", name, ": ", p.print(value), "\n"} {
-			text = append(text, part...)
-		}
+		text = fmt.Appendf(text, "setting %s: %s\n", name, p.print(value))
 		for _, path := range p.paths {
 			files = append(files, File{name, path})
 		}

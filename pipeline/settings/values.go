@@ -108,8 +108,6 @@ func Number(v any) (float64, bool) {
 func Format(v any) string {
 	var parts []string
 	switch v := v.(type) {
-	case string:
-		return v
 	case float64:
 		return formatFloat(v, 64)
 	case Table:
@@ -140,15 +138,18 @@ func ValueOf(v any) pipeline.Value {
 }
 
 // Dotted flattens nested tables: { a = { b = 1 } } becomes { "a.b" = 1 }.
-func Dotted(table Table) Table {
+func Dotted(table Table) Table { return DottedExcept(table, func(Table) bool { return false }) }
+
+// DottedExcept is Dotted, but leaves whole the nested tables that isValue accepts.
+func DottedExcept(table Table, isValue func(Table) bool) Table {
 	flat := Table{}
 	for key, v := range table {
 		nested, ok := v.(Table)
-		if !ok {
+		if !ok || isValue(nested) {
 			flat[key] = v
 			continue
 		}
-		for rest, item := range Dotted(nested) {
+		for rest, item := range DottedExcept(nested, isValue) {
 			flat[key+"."+rest] = item
 		}
 	}

@@ -16,8 +16,8 @@ import (
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/tolog"
+	"example.com/diffeolab/internal/invalid"
 	"example.com/diffeolab/internal/store/robotlog"
-	"example.com/diffeolab/pipeline"
 )
 
 func TestPlainFolder(t *testing.T) {
@@ -123,7 +123,7 @@ func TestCheckBlamesTheSetting(t *testing.T) {
 	} {
 		s := Settings{Settings: tolog.Defaults()}
 		change(&s)
-		if invalid, ok := errors.AsType[pipeline.Blamed](check(s)); !ok || invalid.SettingKey() != key {
+		if blamed, ok := errors.AsType[*invalid.Error](check(s)); !ok || blamed.Key != key {
 			t.Errorf("a bad %s gives %v", key, check(s))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/invalid"
 	"example.com/diffeolab/internal/sim/simcamera"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/pipeline"
@@ -56,7 +57,7 @@ func TestCheckBlamesTheSetting(t *testing.T) {
 	} {
 		s := defaults()
 		change(&s)
-		if invalid, ok := errors.AsType[pipeline.Blamed](check(s)); !ok || invalid.SettingKey() != key {
+		if blamed, ok := errors.AsType[*invalid.Error](check(s)); !ok || blamed.Key != key {
 			t.Errorf("a bad %s gives %v", key, check(s))
 		}
 	}

@@ -8,9 +8,9 @@ import (
 
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/invalid"
 	"example.com/diffeolab/internal/sim/simcamera"
 	"example.com/diffeolab/internal/table"
-	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/settings"
 	"example.com/diffeolab/pipeline/stagetest"
 	"example.com/diffeolab/stages"
@@ -67,7 +67,7 @@ func TestImpossibleSettingsAreBlamedWhateverTheMethod(t *testing.T) {
 	} {
 		for _, method := range stages.Learn.MethodNames() {
 			_, err := stagetest.RunTable(t, stages.Learn, settings.Table{"method": method, key: value}, nil)
-			if invalid, ok := errors.AsType[pipeline.Blamed](err); !ok || invalid.SettingKey() != key {
+			if blamed, ok := errors.AsType[*invalid.Error](err); !ok || blamed.Key != key {
 				t.Errorf("%s: a bad %s gives %v", method, key, err)
 			}
 		}
