@@ -16,7 +16,9 @@ linters:
             - pkg: example.com/diffeolab/
               desc: imports run one way, as docs/architecture.md shows
           allow:
+            - example.com/diffeolab/internal/invalid
             - example.com/diffeolab/internal/naming
+            - example.com/diffeolab/internal/numeric/parallel
             - example.com/diffeolab/pipeline
         # What a stage imports is part of its key, so it leaves the pipeline's machinery alone.
         stages:
