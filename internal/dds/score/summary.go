@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // A Summary describes one distance over the windows in which it is defined. What cannot be said is NaN.
@@ -42,7 +44,6 @@ func Summarise(values []float64, horizon int) Summary {
 		reach := t * stat.StdErr(stat.StdDev(means, nil), float64(batches))
 		s.Low, s.High = s.Mean-reach, s.Mean+reach
 	}
-	slices.Sort(values)
-	s.P10, s.P90 = stat.Quantile(0.1, stat.Empirical, values, nil), stat.Quantile(0.9, stat.Empirical, values, nil)
+	s.P10, s.P90 = stats.Quantile(values, 0.1), stats.Quantile(values, 0.9)
 	return s
 }

@@ -30,7 +30,7 @@ func TestIntervalCoversTheMeanOfOverlappingWindows(t *testing.T) {
 
 func TestUndefinedWindowsAreLeftOut(t *testing.T) {
 	s := Summarise([]float64{1, 2, 3, 4, 5, math.NaN(), 6, 7, 8, 9, 10}, 2)
-	if s.Count != 10 || s.Mean != 5.5 || s.P10 != 1 || s.P90 != 9 || !math.IsNaN(s.Low) {
+	if s.Count != 10 || s.Mean != 5.5 || math.Abs(s.P10-1.9) > 1e-9 || math.Abs(s.P90-9.1) > 1e-9 || !math.IsNaN(s.Low) {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -156,18 +155,6 @@ func Spread(x *mat.Dense) float64 {
 		sum += linalg.SquaredDistance(x.RawRowView(i), mean)
 	}
 	return math.Sqrt(sum / float64(n))
-}
-
-// stratified picks k of n samples, one at random from each of k equal stretches,
-// so that the picks follow the samples' density and cannot lock onto a period.
-func stratified(n, k int) []int {
-	random := rand.New(rand.NewPCG(1, 2))
-	picks := make([]int, k)
-	for i := range picks {
-		lo, hi := i*n/k, (i+1)*n/k
-		picks[i] = lo + random.IntN(hi-lo)
-	}
-	return picks
 }
 
 // A projection maps a sample's kernel values at the landmarks to coordinates.

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 func fit(t *testing.T, x *mat.Dense, episode []int, s Settings) *Model {
@@ -81,7 +82,7 @@ func TestShortestPathsEqualFloydWarshall(t *testing.T) {
 		want.Apply(func(i, j int, d float64) float64 { return min(d, want.At(i, via)+want.At(via, j)) }, want)
 	}
 	for _, count := range []int{n, 100} {
-		sources := stratified(n, count)
+		sources := stats.Stratify(stats.Indices(n), count)
 		got, err := g.shortestPaths(t.Context(), sources)
 		if err != nil || !mat.Equal(got, linalg.Rows(want, sources)) {
 			t.Errorf("distances from %d sources differ (error: %v)", count, err)

@@ -10,6 +10,7 @@ import (
 
 	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 type edge struct {
@@ -37,7 +38,7 @@ func (g graph) join(a, b int, length float64) {
 func (g graph) connect(points *mat.Dense) int {
 	reached := make([]bool, len(g))
 	bridge := slices.Repeat([]edge{{length: math.Inf(1)}}, len(g)) // from each node to the nearest reached one
-	outside := stratified(len(g), len(g))
+	outside := stats.Indices(len(g))
 	for pieces, next := 1, 0; ; pieces++ {
 		piece := g.flood(next, reached)
 		outside = slices.DeleteFunc(outside, func(i int) bool { return reached[i] })

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // graphSamples bounds the neighbour graph, whose search takes quadratic time.
@@ -20,7 +21,7 @@ func (m *Model) fitIsomap(ctx context.Context, x *mat.Dense, episode []int) erro
 	s := m.Settings
 	n, _ := x.Dims()
 	nodes := min(n, graphSamples)
-	kept := stratified(n, nodes)
+	kept := stats.Stratify(stats.Indices(n), nodes)
 	space := neighbourhood{Settings: s, points: linalg.Rows(s.windows(x, episode), kept), episode: make([]int, nodes)}
 	if episode != nil {
 		for i, row := range kept {
@@ -29,7 +30,7 @@ func (m *Model) fitIsomap(ctx context.Context, x *mat.Dense, episode []int) erro
 	}
 	var g graph
 	g, m.Pieces = space.graph()
-	landmarks := stratified(nodes, s.Landmarks)
+	landmarks := stats.Stratify(stats.Indices(nodes), s.Landmarks)
 	geodesic, err := g.shortestPaths(ctx, landmarks)
 	if err != nil {
 		return err

@@ -6,13 +6,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // fitKernelPCA is Schölkopf, Smola and Müller's method with a Gaussian kernel.
 func (m *Model) fitKernelPCA(x *mat.Dense) error {
 	n, _ := x.Dims()
 	count := m.Settings.Landmarks
-	landmarks := linalg.Rows(x, stratified(n, count))
+	landmarks := linalg.Rows(x, stats.Stratify(stats.Indices(n), count))
 	points, sigma := linalg.NewPoints(landmarks), m.Settings.Width*Spread(x)
 	gaussian := func(kernel, samples *mat.Dense) {
 		points.SquaredDistancesTo(kernel, samples)

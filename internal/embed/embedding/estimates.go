@@ -9,6 +9,7 @@ import (
 
 	"example.com/diffeolab/internal/embed/warping"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/series"
 )
@@ -36,18 +37,9 @@ var estimatesFormat = parquetfile.Format[EstimatesHeader]{Name: "estimates", Ver
 // MostDrawn is as many samples as a scatter plot can show.
 const MostDrawn = 3000
 
-// Thin returns at most that many of rows, evenly spaced.
-func Thin(rows []int, most int) []int {
-	thinned := make([]int, min(len(rows), most))
-	for i := range thinned {
-		thinned[i] = rows[i*len(rows)/len(thinned)]
-	}
-	return thinned
-}
-
 // Estimates gathers the scores that have something to show.
 func (sc *Scorer) Estimates(scores []Score) *Estimates {
-	s, rows := sc.series, Thin(sc.scored, MostDrawn)
+	s, rows := sc.series, stats.Thin(sc.scored, MostDrawn)
 	columns, variance := make([]int, len(s.TruthNames)), make([]float64, len(s.TruthNames))
 	for c := range columns {
 		columns[c], variance[c] = c, stat.Variance(mat.Col(nil, c, sc.truth), nil)

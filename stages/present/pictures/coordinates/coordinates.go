@@ -14,6 +14,7 @@ import (
 	"example.com/diffeolab/internal/chart"
 	"example.com/diffeolab/internal/embed/embedding"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
@@ -59,7 +60,7 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	if err != nil {
 		return err
 	}
-	d := drawing{series: data, rows: embedding.Thin(data.RowOfSample(), embedding.MostDrawn)}
+	d := drawing{series: data, rows: stats.Thin(data.RowOfSample(), embedding.MostDrawn)}
 	values, label := d.numbers(d.rows), "sample"
 	var drawn *table.Table
 	if slices.Contains(s.Show, "truth") {

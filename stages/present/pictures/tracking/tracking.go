@@ -13,6 +13,7 @@ import (
 	"example.com/diffeolab/internal/chart"
 	"example.com/diffeolab/internal/embed/embedding"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
@@ -133,7 +134,7 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	}
 	add(marked[:min(len(marked), mostMarked)], meaning, markedLook)
 	if tracked != nil {
-		add(embedding.Thin(tracked, 2*across), "tracked", trackedLook)
+		add(stats.Thin(tracked, 2*across), "tracked", trackedLook)
 	}
 	return s.Save(job, f, table.New(table.Ints("sample", shown), table.Texts("shown_as", roles)))
 }
