@@ -187,5 +187,13 @@ func (m *Model) mapAt(p *process, point gp.Point) *model.Map {
 
 // Predictor predicts frames with the model's maps.
 func (m *Model) Predictor(chaining predict.Chaining) predict.Predictor {
-	return predict.FromMapFunc(m.header, m.Inputs(), chaining, m.Map)
+	return predictor{predict.FromMapFunc(m.header, m.Inputs(), chaining, m.Map), m}
 }
+
+type predictor struct {
+	predict.Predictor
+	model *Model
+}
+
+func (p predictor) Map(action predict.Action) (*model.Map, error) { return p.model.Map(action) }
+func (p predictor) CommandMaps() (*model.Model, error)            { return p.model.Maps(nil) }

@@ -1,0 +1,92 @@
+// Package flow measures the dense optical flow between two frames: the φ for which after(s) = before(φ(s)).
+//
+// It follows the scheme of Kroeger, Timofte, Dai and Van Gool's dense inverse search (2016). From coarse images to
+// fine, patches are aligned one by one, their shifts are averaged into a field, and the field is smoothed where the
+// pixels say little. Large frames are reduced first, so the work is bounded.
+package flow
+
+import (
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/predict"
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/texel"
+)
+
+const (
+	// maxPixels bounds the finest image that is matched. A frame of 160×120 is halved once.
+	maxPixels = 6400
+	// minSide is the shortest side of a coarser image: one and a half patches.
+	minSide = 12
+)
+
+// A Tracker measures the flow between each frame that it sees and the one before. It serves one goroutine.
+type Tracker struct {
+	size    frame.Size
+	reduce  []*Resampler // from the frame down to the finest level
+	reduced [][]texel.Texel
+	levels  []*level // from fine to coarse
+	field   Field
+	spread  *Resampler
+	phi     []texel.Texel
+}
+
+// NewTracker returns a tracker for frames of one size.
+func NewTracker(size frame.Size) *Tracker {
+	t := &Tracker{size: size}
+	for ; size.Pixels() > maxPixels; size = Half(size) {
+		t.reduce = append(t.reduce, NewResampler(size, Half(size)))
+		t.reduced = append(t.reduced, make([]texel.Texel, Half(size).Pixels()))
+	}
+	t.levels = []*level{newLevel(size)}
+	for size = Half(size); min(size.Width, size.Height) >= minSide; size = Half(size) {
+		t.levels = append(t.levels, newLevel(size))
+	}
+	t.field = NewField(t.levels[0].lattice)
+	return t
+}
+
+// Lattice is the size of the tracker's fields.
+func (t *Tracker) Lattice() frame.Size { return t.field.Size }
+
+// See takes the next frame, and keeps no reference to it. Pixels count by their certainty.
+func (t *Tracker) See(p *predict.Picture) {
+	pixels := p.Pixels
+	for i, r := range t.reduce {
+		r.Resample(t.reduced[i], pixels)
+		pixels = t.reduced[i]
+	}
+	for i, l := range t.levels {
+		l.see(pixels)
+		if i+1 < len(t.levels) {
+			pixels = l.halved(pixels)
+		}
+	}
+}
+
+// Flow returns the flow between the last two frames seen. It is valid until the next call.
+func (t *Tracker) Flow() Field {
+	for i := len(t.levels) - 1; i >= 0; i-- {
+		l := t.levels[i]
+		if i+1 < len(t.levels) {
+			l.inherit(t.levels[i+1])
+		} else {
+			clear(l.cells)
+		}
+		l.alignPatches()
+		l.smooth()
+	}
+	finest := t.levels[0]
+	scaleX, scaleY := Ratio(t.size, finest.Size)
+	for i, cell := range finest.cells {
+		t.field.Cells[i] = texel.Texel{cell[0] * scaleX, cell[1] * scaleY, 0, 1}
+	}
+	return t.field
+}
+
+// Map is Flow as a map of the frame's size. It is valid until the next call.
+func (t *Tracker) Map() model.Packed {
+	if t.spread == nil {
+		t.spread, t.phi = NewResampler(t.Lattice(), t.size), make([]texel.Texel, t.size.Pixels())
+	}
+	return t.spread.Map(t.phi, t.Flow().Cells)
+}
