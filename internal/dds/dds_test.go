@@ -2,6 +2,7 @@ package dds
 
 import (
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"testing"
@@ -95,8 +96,11 @@ func TestRDDLCostsEqualEquation6(t *testing.T) {
 			for j, search := range searches {
 				for _, c := range search.Candidates {
 					// Each of the two blends rounds to a grey level.
-					want := naiveCost(s, i%s.Width, i/s.Width, c.X, c.Y) / float64(s.Values())
-					if math.Abs(255*c.Cost-want) > 0.35 || c.Cost < search.Best.Cost {
+					want, rounding := naiveCost(s, i%s.Width, i/s.Width, c.X, c.Y)/float64(s.Values()), 0.35
+					if j == 0 { // A cell's mean takes eight.
+						want, rounding = naiveCellCost(s, i, int(c.X), int(c.Y), search.SpacingX, search.SpacingY), 0.7
+					}
+					if math.Abs(255*c.Cost-want) > rounding || c.Cost < search.Best.Cost {
 						t.Fatalf("pixel %d, cycle %d: %+v should cost %v/255, and no less than %+v", i, j, c, want, search.Best)
 					}
 				}
@@ -108,12 +112,65 @@ func TestRDDLCostsEqualEquation6(t *testing.T) {
 	}
 }
 
+// naiveCellCost is the mean difference between cells around pixel i and around (x, y), each the mean of 5×5 samples.
+func naiveCellCost(s ddstest.Sample, i, x, y int, width, height float64) (cost float64) {
+	cell := func(im frame.Image, x, y, c int) (mean float64) {
+		for tap := range 25 {
+			column := x + int(math.Round(float64(tap%5-2)*width/5))
+			row := min(max(y+int(math.Round(float64(tap/5-2)*height/5)), 0), s.Height-1)
+			if s.WrapX {
+				column = (column + 2*s.Width) % s.Width
+			}
+			mean += float64(im.Pix[(row*s.Width+min(max(column, 0), s.Width-1))*s.Channels+c]) / 25
+		}
+		return mean
+	}
+	for k := 0; k < len(s.Frames); k += 2 {
+		for c := range s.Channels {
+			cost += math.Abs(cell(s.Frames[k], x, y, c) - cell(s.Frames[k+1], i%s.Width, i/s.Width, c))
+		}
+	}
+	return cost / float64(s.Values())
+}
+
+// With few distinct views, a single pixel between two of the first cycle's candidates resembles neither.
+func TestRDDLHasNoOutliersOnAShiftBetweenCandidates(t *testing.T) {
+	const shift = 3
+	random, size := rand.New(rand.NewPCG(3, 4)), frame.Size{Width: 160, Height: 120}
+	coarse := frame.New(frame.Size{Width: 60, Height: 30}, 3)
+	for i := range coarse.Pix {
+		coarse.Pix[i] = uint8(random.IntN(256))
+	}
+	scene := coarse.Resize(frame.Size{Width: 300, Height: 150})
+	var frames []frame.Image
+	for view := range 2 * 25 {
+		im, left := frame.New(size, 3), shift*(view/2+view%2)
+		for y := range size.Height {
+			copy(im.Pix[3*y*size.Width:][:3*size.Width], scene.Pix[3*(y*scene.Width+left):])
+		}
+		frames = append(frames, im)
+	}
+	phi, err := paperRDDL.Learn(t.Context(), ddstest.FromFrames(t, frames, false).Pairs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	outliers := 0
+	for i := range phi.X {
+		if dx, dy := phi.Displacement(i); math.Hypot(dx-shift, dy) > 1 && i%size.Width+shift < size.Width {
+			outliers++
+		}
+	}
+	if outliers > len(phi.X)/100 {
+		t.Errorf("%d of %d pixels are over a pixel out", outliers, len(phi.X))
+	}
+}
+
 func TestRDDLIsSubpixelAccurateOnAnyNumberOfCores(t *testing.T) {
 	s := ddstest.Simulated(t, sized(80, 400))
 	var motions []model.Motion
 	for _, cores := range []int{1, 5} {
 		before := runtime.GOMAXPROCS(cores)
-		m, err := BothWays(t.Context(), s.Pairs, paperRDDL.Learn)
+		m, err := paperRDDL.BothWays(t.Context(), s.Pairs)
 		runtime.GOMAXPROCS(before)
 		if err != nil || s.Error(m) > 0.15 {
 			t.Fatalf("the error is %v px (%v)", s.Error(m), err)

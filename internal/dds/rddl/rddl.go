@@ -27,7 +27,8 @@ const (
 // A Learner refines a grid of candidates for each pixel. Cycle j
 // tries Grid × Grid candidates that cover a window of width Delta·Lambdaʲ about
 // the last estimate. They are whole pixels while the spacing is at least a
-// pixel, and bilinear samples after that.
+// pixel, and bilinear samples after that. The first cycle averages both frames
+// over a candidate's cell, or it could miss a source that lies between two.
 type Learner struct {
 	Delta, Lambda float64
 	Grid          int
@@ -57,23 +58,41 @@ func (o Learner) Accumulators(p *history.Pairs) int { return p.Pixels() * o.Grid
 
 // Learn returns the estimate of the last cycle.
 func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
-	phi, cycles := model.Identity(p.Size, p.WrapX), o.plan(p)
+	return o.run(ctx, p, o.plan(p))
+}
+
+// BothWays learns φ and, from the swapped pairs, φ⁻¹. They share the first cycle's averages.
+func (o Learner) BothWays(ctx context.Context, p *history.Pairs) (m model.Motion, err error) {
+	cycles := o.plan(p)
+	if m.Forward, err = o.run(ctx, p, cycles); err != nil {
+		return m, err
+	}
+	for j := range cycles {
+		cycles[j].pairs = cycles[j].pairs.Swapped()
+	}
+	m.Inverse, err = o.run(ctx, p, cycles)
+	return m, err
+}
+
+func (o Learner) run(ctx context.Context, p *history.Pairs, cycles []cycle) (model.Map, error) {
+	phi := model.Identity(p.Size, p.WrapX)
 	// A larger grid takes fewer pixels at once, so that their candidates stay in the cache.
 	batch := max(1, min(p.Batch(), p.Batch()*256/(o.Grid*o.Grid)))
 	return phi, parallel.Batches(ctx, p.Pixels(), batch, func(r *refinement, first, end int) {
-		r.start(p, first, end)
+		r.start(p.Width, first, end)
 		for _, c := range cycles {
 			r.refine(c)
 		}
 		for _, e := range r.estimates {
 			phi.X[e.pixel], phi.Y[e.pixel] = float32(e.x)/simd.Subpixels, float32(e.y)/simd.Subpixels
-			phi.Residual[e.pixel] = float32(p.MeanDifference(e.cost))
+			phi.Residual[e.pixel] = float32(r.MeanDifference(e.cost))
 		}
 	})
 }
 
 // A cycle is one round's pattern of candidates. Lengths are in subpixels.
 type cycle struct {
+	pairs              *history.Pairs
 	offsetsX, offsetsY []int
 	whole              bool
 	// Ties go by closeness to the centre. closeness gives each candidate's
@@ -86,7 +105,11 @@ func (o Learner) plan(p *history.Pairs) []cycle {
 	cycles := make([]cycle, o.Cycles(p.Size))
 	for j := range cycles {
 		x, y := o.Spacing(p.Size, j)
-		c := cycle{whole: min(x, y) >= 1, closeness: make([]uint64, o.Grid*o.Grid)}
+		c := cycle{pairs: p, whole: min(x, y) >= 1, closeness: make([]uint64, o.Grid*o.Grid)}
+		const leastCell = 2 // pixels; in a smaller cell, every source adjoins a candidate
+		if j == 0 && max(x, y) > leastCell {
+			c.pairs = p.LowPassed(x, y)
+		}
 		unit := 1.0
 		if c.whole {
 			unit = simd.Subpixels

@@ -58,14 +58,15 @@ type refinement struct {
 	row       []byte
 }
 
-func (r *refinement) start(p *history.Pairs, first, end int) {
-	r.Pairs, r.estimates = p, r.estimates[:0]
+func (r *refinement) start(width, first, end int) {
+	r.estimates = r.estimates[:0]
 	for i := first; i < end; i++ {
-		r.estimates = append(r.estimates, estimate{pixel: i, x: i % p.Width * simd.Subpixels, y: i / p.Width * simd.Subpixels})
+		r.estimates = append(r.estimates, estimate{pixel: i, x: i % width * simd.Subpixels, y: i / width * simd.Subpixels})
 	}
 }
 
 func (r *refinement) refine(c cycle) {
+	r.Pairs = c.pairs
 	grid, candidates := len(c.offsetsX), 0
 	for i := range r.estimates {
 		e := &r.estimates[i]

@@ -19,11 +19,11 @@ type Search struct {
 
 // TracePixel runs RDDL for the pixel at (x, y), and returns every cycle's search.
 func (o Learner) TracePixel(p *history.Pairs, x, y int) []Search {
-	at := func(x, y int, cost uint64) Candidate {
-		return Candidate{float64(x) / simd.Subpixels, float64(y) / simd.Subpixels, p.MeanDifference(cost)}
-	}
 	var r refinement
-	r.start(p, y*p.Width+x, y*p.Width+x+1)
+	at := func(x, y int, cost uint64) Candidate {
+		return Candidate{float64(x) / simd.Subpixels, float64(y) / simd.Subpixels, r.MeanDifference(cost)}
+	}
+	r.start(p.Width, y*p.Width+x, y*p.Width+x+1)
 	var searches []Search
 	for j, c := range o.plan(p) {
 		before := r.estimates[0]

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 
-	"example.com/diffeolab/internal/dds"
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/rddl"
@@ -30,9 +29,14 @@ var Method = pipeline.Define(pipeline.Spec[settings]{
 	Doc:      "The paper's refining learner, which searches a grid in a window that shrinks from cycle to cycle.",
 	Defaults: settings{Settings: percommand.Defaults, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25},
 	Check:    check,
-	Needs:    percommand.Needs[settings],
+	Needs:    needs,
 	Run:      learn.Run(name, func(ctx context.Context, t *learn.Task, s settings) error { return s.Learn(ctx, t, s.motion) }),
 })
+
+func needs(_ settings, shapes pipeline.Shapes) pipeline.Needs {
+	log := shapes["log"]
+	return learn.Needs(shapes, min(2*int64(log.Width*log.Height*log.Channels)*int64(log.Frames), history.LowPassBytes))
+}
 
 func check(s settings) error {
 	const maxLambda = 0.95 // the number of cycles grows without bound as λ nears 1
@@ -52,5 +56,5 @@ func (s settings) motion(ctx context.Context, p *history.Pairs, search *percomma
 	x, y := learner.Spacing(p.Size, cycles-1)
 	search.Cycles, search.Spacing = float64(cycles), max(x, y)
 	search.Accumulators = float64(learner.Accumulators(p))
-	return dds.BothWays(ctx, p, learner.Learn)
+	return learner.BothWays(ctx, p)
 }
