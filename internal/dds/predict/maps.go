@@ -9,8 +9,10 @@ import (
 type Chaining string
 
 const (
-	// Composed maps warp the first frame once, so it is blurred once.
+	// Composed maps warp the first frame once, so it is blurred once. What leaves the view and returns is predicted.
 	Composed Chaining = "composed"
+	// InView is Composed with the paper's rule, by which a pixel that leaves the view is lost for good.
+	InView Chaining = "in-view"
 	// Repeated warping applies each map to the last prediction, as the paper's authors did.
 	Repeated Chaining = "repeated"
 )
@@ -29,9 +31,9 @@ type Maps struct {
 
 // FromMaps predicts with one map per command.
 func FromMaps(m *model.Model, chaining Chaining) *Maps {
-	packed := make(map[string]model.Packed, len(m.Motions))
+	prepared := make(map[string]preparedMap, len(m.Motions))
 	for _, motion := range m.Motions {
-		packed[motion.Command] = motion.Forward.Pack(nil)
+		prepared[motion.Command] = prepare(&motion.Forward, nil)
 	}
 	mapOf := func(action Action) (*model.Map, error) {
 		if motion := m.Motion(action.Command); motion != nil {
@@ -39,7 +41,7 @@ func FromMaps(m *model.Model, chaining Chaining) *Maps {
 		}
 		return nil, &UnknownCommandError{action.Command}
 	}
-	return &Maps{&mapper{m.Header, Inputs{Commands: m.Commands()}, chaining, mapOf, packed}, m}
+	return &Maps{&mapper{m.Header, Inputs{Commands: m.Commands()}, chaining, mapOf, prepared}, m}
 }
 
 // FromMapFunc predicts with whatever map mapOf gives for each action. mapOf must be safe for concurrent use.
@@ -52,7 +54,16 @@ type mapper struct {
 	inputs   Inputs
 	chaining Chaining
 	mapOf    func(Action) (*model.Map, error)
-	packed   map[string]model.Packed // of the commands whose map never changes
+	prepared map[string]preparedMap // of the commands whose map never changes
+}
+
+type preparedMap struct {
+	model.Packed
+	beyond *continuation
+}
+
+func prepare(phi *model.Map, buffer []texel.Texel) preparedMap {
+	return preparedMap{phi.Pack(buffer), continuationOf(phi)}
 }
 
 func (m *mapper) Header() model.Header { return m.header }
@@ -71,44 +82,58 @@ type mapRollout struct {
 	*mapper
 	first, out              *Picture
 	carried, spare, scratch []texel.Texel
-	steps                   int
+	plan                    []*continuation
 }
 
-func (r *mapRollout) Start(first *Picture) { r.first, r.steps = first, 0 }
+func (r *mapRollout) Start(first *Picture) { r.first, r.plan = first, r.plan[:0] }
 
 func (r *mapRollout) Step(action Action) error {
-	phi, fixed := r.packed[action.Command]
+	phi, fixed := r.prepared[action.Command]
 	if !fixed {
 		m, err := r.mapOf(action)
 		if err != nil {
 			return err
 		}
-		phi = m.Pack(r.scratch)
+		phi = prepare(m, r.scratch)
 		r.scratch = phi.Texels
 	}
 	switch {
-	case r.chaining == Repeated && r.steps == 0:
+	case r.chaining == Repeated && len(r.plan) == 0:
 		phi.Warp(r.spare, r.first.Pixels)
 	case r.chaining == Repeated:
 		phi.Warp(r.spare, r.carried)
-	case r.steps == 0:
+	case len(r.plan) == 0:
 		copy(r.spare, phi.Texels)
 	default:
 		phi.Compose(r.spare, r.carried)
 	}
 	r.carried, r.spare = r.spare, r.carried
-	r.steps++
+	r.plan = append(r.plan, phi.beyond)
 	return nil
 }
 
 func (r *mapRollout) Picture() *Picture {
 	switch {
-	case r.steps == 0:
+	case len(r.plan) == 0:
 		return r.first
 	case r.chaining == Repeated:
 		r.out.Pixels = r.carried
 	default:
-		model.Packed{Size: r.header.Size, WrapX: r.header.WrapX, Texels: r.carried}.Warp(r.out.Pixels, r.first.Pixels)
+		r.composed().Warp(r.out.Pixels, r.first.Pixels)
 	}
 	return r.out
+}
+
+// PlanMap implements Mover.
+func (r *mapRollout) PlanMap() (model.Packed, bool) {
+	return r.composed(), len(r.plan) > 0 && r.chaining != Repeated
+}
+
+// composed returns the map of the plan so far, which is valid until the next step.
+func (r *mapRollout) composed() model.Packed {
+	whole := model.Packed{Size: r.header.Size, WrapX: r.header.WrapX, Texels: r.carried}
+	if r.chaining == Composed && len(r.plan) > 1 {
+		whole.Texels = recall(r.spare, r.carried, r.plan)
+	}
+	return whole
 }

@@ -49,7 +49,7 @@ func TestPlansComposeInOrderAndLoseWhatLeavesTheView(t *testing.T) {
 	m := modelOf(false, map[string]func(float32) float32{
 		"shift": func(x float32) float32 { return x + 3 }, "halve": func(x float32) float32 { return x / 2 },
 	})
-	for _, chaining := range []Chaining{Composed, Repeated} {
+	for _, chaining := range []Chaining{InView, Repeated} {
 		viaFunc := FromMapFunc(m.Header, Inputs{}, chaining, func(a Action) (*model.Map, error) { return &m.Motion(a.Command).Forward, nil })
 		for _, p := range []Predictor{FromMaps(m, chaining), viaFunc} {
 			for x, got := range follow(t, p, func(x int) float32 { return float32(x) }, "halve", "shift") {
