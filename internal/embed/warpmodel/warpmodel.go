@@ -153,15 +153,18 @@ func (r *Rollout) Step(action predict.Action) error {
 }
 
 // Picture implements predict.Rollout. Certainty is the same at all pixels: the share of the frames' variance that a
-// prediction this far ahead, from a frame with this excess error, is expected to explain.
+// prediction this far ahead, from a frame with this excess error, is expected to explain. It fades where the plan
+// has led beyond the decoder's centres, since the picture there is only that of the nearest place known.
 func (r *Rollout) Picture() *predict.Picture {
 	if r.steps == 0 {
 		return r.first
 	}
 	m := r.model
 	expected := m.Record.Errors[min(r.steps, len(m.Record.Errors))-1] + r.ExcessError()
-	certainty := float32(max(0, 1-expected/(m.Record.Variance+1e-9)))
-	m.decoder.weights(r.position).mix(r.values, m.prototypes)
+	mixture := m.decoder.weights(r.position)
+	beyond := max(0, mixture.remoteness-1)
+	certainty := float32(max(0, 1-expected/(m.Record.Variance+1e-9)) * math.Exp(-beyond*beyond/2))
+	mixture.mix(r.values, m.prototypes)
 	pixels, next := r.out.Pixels, m.Channels/3
 	if r.small != nil {
 		pixels = r.small
