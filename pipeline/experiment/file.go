@@ -35,6 +35,7 @@ type file struct {
 	drafts    map[string]*draft
 	removed   map[string]bool // stages that an override took out
 	tolerance Tolerance
+	values    settings.Table
 }
 
 // open finds and parses an experiment named on the command line, or by another.
@@ -57,6 +58,9 @@ func (l *loader) open(source string, by *file) (*file, error) {
 		return nil, err
 	}
 	l.files = append(l.files, f)
+	if err := l.useValues(f); err != nil {
+		return nil, err
+	}
 	return f, l.override(f)
 }
 
@@ -135,9 +139,14 @@ func (f *file) parse() error {
 	header := struct {
 		Title     string         `toml:"title"`
 		Tolerance Tolerance      `toml:"tolerance"`
-		Stages    settings.Table `toml:"stages"` // only so that a slip in its name gets a hint
+		Stages    settings.Table `toml:"stages"` // these two only so that a slip in their names gets a hint
+		Values    settings.Table `toml:"values"`
 	}{Tolerance: DefaultControls().Tolerance}
-	if err := settings.Decode(&header, settings.With(top, "stages", nil), f.Dir); err != nil {
+	rest := settings.With(top, "stages", nil)
+	if values, ok := top[valuesKey].(settings.Table); ok {
+		f.values, rest = values, settings.With(rest, valuesKey, nil)
+	}
+	if err := settings.Decode(&header, rest, f.Dir); err != nil {
 		return f.blame("", err)
 	}
 	f.Title, f.tolerance = header.Title, header.Tolerance
