@@ -58,6 +58,8 @@ type Rig struct {
 	FieldOfView float64 `toml:"field_of_view" doc:"Horizontal field of view, in degrees."`
 	Distortion  float64 `toml:"distortion" doc:"Barrel distortion: how much further out, as a share, the image's side sees than a pinhole with the same centre would."`
 	Gripper     bool    `toml:"gripper" doc:"Show two fingers that move with the camera, which put real edges in the maps."`
+	Aliasing    bool    `toml:"aliasing" doc:"Sample the panorama at its full resolution, once at each pixel's centre, so that detail finer than a pixel aliases. The built-in panoramas have such detail at sizes below 160x120."`
+	PlainSky    float64 `toml:"plain_sky" doc:"Share of the contrast that is removed from all above the horizon, so that the top of the image has less texture than the bottom."`
 
 	Noise         float64 `toml:"noise" doc:"Standard deviation of the sensor's noise, in grey levels out of 255."`
 	ActuatorNoise float64 `toml:"actuator_noise" doc:"Standard deviation of each step's size, as a share of it. The true maps are those of the commanded step."`
@@ -93,6 +95,7 @@ func (c Config) Check() error {
 		{"travel", c.Travel, 0, 360},
 		{"field_of_view", c.FieldOfView, 10, 120},
 		{"distortion", c.Distortion, 0, 0.5},
+		{"plain_sky", c.PlainSky, 0, 1},
 		{"noise", c.Noise, 0, 100},
 		{"actuator_noise", c.ActuatorNoise, 0, 1},
 		{"exposure_drift", c.ExposureDrift, 0, 0.5},

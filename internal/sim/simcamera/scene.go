@@ -22,7 +22,7 @@ type scene struct {
 }
 
 // loadScene decodes a panorama and shrinks it to at most maxWidth texels around.
-func loadScene(name string, builtIn bool, channels, maxWidth int) (*scene, error) {
+func loadScene(name string, builtIn bool, channels, maxWidth int, plainSky float64) (*scene, error) {
 	read := os.ReadFile
 	if builtIn {
 		read, name = sceneFiles.ReadFile, "scenes/"+name+".jpg"
@@ -42,6 +42,7 @@ func loadScene(name string, builtIn bool, channels, maxWidth int) (*scene, error
 		im = im.Resize(frame.Size{Width: maxWidth, Height: maxWidth / 2})
 	}
 	im = im.WithChannels(channels).WithChannels(3)
+	fade(im.Pix[:im.Height/2*im.Width*3], plainSky)
 
 	s := &scene{im.Size, make([]uint32, 0, (im.Width+2)*(im.Height+2))}
 	for y := -1; y <= im.Height; y++ {
@@ -52,6 +53,17 @@ func loadScene(name string, builtIn bool, channels, maxWidth int) (*scene, error
 		}
 	}
 	return s, nil
+}
+
+// fade moves RGB pixels a share of the way to their mean colour.
+func fade(pix []uint8, share float64) {
+	var mean [3]float64
+	for i, v := range pix {
+		mean[i%3] += float64(v) / float64(len(pix)/3)
+	}
+	for i, v := range pix {
+		pix[i] = uint8(float64(v) + share*(mean[i%3]-float64(v)) + 0.5)
+	}
 }
 
 // A colour is red, green and blue side by side in 21 bits each, with 13 of them after the point, so that one

@@ -38,15 +38,20 @@ func New(c Config, panoramas ...string) (*Simulator, error) {
 	// Against aliasing, a scene is shrunk to two texels per pixel at most, and then sampled 2×2 times in each
 	// pixel, unless it is about as coarse as the pixels already.
 	pixelsAround := 2 * math.Pi * s.lens.pixelsPerRadian()
+	maxWidth := 2 * int(pixelsAround)
+	if c.Aliasing {
+		maxWidth = math.MaxInt
+	}
 	err = parallel.For(context.Background(), len(s.scenes), func(i int) (err error) {
-		s.scenes[i], err = loadScene(names[i], i < len(builtIn), c.Channels(), 2*int(pixelsAround))
+		s.scenes[i], err = loadScene(names[i], i < len(builtIn), c.Channels(), maxWidth, c.PlainSky)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	samples := 1
-	if slices.ContainsFunc(s.scenes, func(scene *scene) bool { return float64(scene.Width) > 1.25*pixelsAround }) {
+	isFine := func(scene *scene) bool { return float64(scene.Width) > 1.25*pixelsAround }
+	if !c.Aliasing && slices.ContainsFunc(s.scenes, isFine) {
 		samples = 2
 	}
 	s.rays = s.castRays(samples)
