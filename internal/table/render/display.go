@@ -17,9 +17,16 @@ type Display []DisplayColumn
 
 // DisplayColumn is a column of a Display.
 type DisplayColumn struct {
-	Name    string
-	Numeric bool
-	Cells   []string
+	Group, Heading Cell // the group is a header that it shares with its neighbours
+	Numeric        bool
+	Cells          []Cell
+}
+
+// Cell is a value or a heading, as it is printed.
+type Cell struct {
+	Text  string
+	LaTeX string `json:",omitempty"` // the user's own, which replaces Text there
+	Bold  bool   `json:",omitempty"`
 }
 
 // IntervalSuffix ends the name of a column of half-widths: rmse_ci goes with rmse.
@@ -40,7 +47,7 @@ func Show(t *table.Table, digits int) Display {
 		if kind == table.KindNull && t.Len() > 0 {
 			continue
 		}
-		shown := DisplayColumn{Name: c.Name, Numeric: kind == table.KindFloat || kind == table.KindInt}
+		shown := DisplayColumn{Heading: Cell{Text: c.Name}, Numeric: kind == table.KindFloat || kind == table.KindInt}
 		format := formatter(c, digits)
 		interval := t.Index(c.Name + IntervalSuffix)
 		for row, v := range c.Values {
@@ -51,7 +58,7 @@ func Show(t *table.Table, digits int) Display {
 			if v.IsNull() && shown.Numeric {
 				cell = Empty
 			}
-			shown.Cells = append(shown.Cells, cell)
+			shown.Cells = append(shown.Cells, Cell{Text: cell})
 		}
 		d = append(d, shown)
 	}

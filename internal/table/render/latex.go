@@ -16,16 +16,11 @@ func (d Display) LaTeX() []byte {
 	lines := make([][]string, 1+d.Len())
 	var alignments string
 	for _, c := range d {
-		lines[0] = append(lines[0], latexText(c.Name))
+		lines[0] = append(lines[0], c.Heading.latex(false))
 		longest := 0
 		for i, cell := range c.Cells {
-			longest = max(longest, utf8.RuneCountInString(cell))
-			if c.Numeric && cell != Empty {
-				cell = "$" + latexNumbers.Replace(exponent.ReplaceAllString(cell, `\times10^{$1$2}`)) + "$"
-			} else {
-				cell = latexText(cell)
-			}
-			lines[1+i] = append(lines[1+i], cell)
+			longest = max(longest, utf8.RuneCountInString(cell.Text))
+			lines[1+i] = append(lines[1+i], cell.latex(c.Numeric))
 		}
 		switch {
 		case c.Numeric:
@@ -38,6 +33,7 @@ func (d Display) LaTeX() []byte {
 	}
 	var file bytes.Buffer
 	fmt.Fprintf(&file, "\\begin{tabular}{%s}\n\\toprule\n", alignments)
+	file.WriteString(latexSpans(d.Spans()))
 	for i, cells := range lines {
 		fmt.Fprintf(&file, "%s \\\\\n", strings.Join(cells, " & "))
 		if i == 0 {
@@ -48,6 +44,56 @@ func (d Display) LaTeX() []byte {
 	return file.Bytes()
 }
 
+func latexSpans(spans []Span) string {
+	if spans == nil {
+		return ""
+	}
+	var cells []string
+	rules, before := "", 0
+	for _, span := range spans {
+		cells = append(cells, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, span.Columns, span.latex(false)))
+		if span.Text != "" {
+			rules += fmt.Sprintf(`\cmidrule(lr){%d-%d}`, before+1, before+span.Columns)
+		}
+		before += span.Columns
+	}
+	return strings.Join(cells, " & ") + " \\\\\n" + rules + "\n"
+}
+
+func (c Cell) latex(numeric bool) string {
+	text := c.LaTeX
+	switch {
+	case text != "":
+	case numeric && number.MatchString(c.Text):
+		text = "$" + latexNumber(c.Text) + "$"
+	default:
+		text = LaTeXText(c.Text)
+	}
+	if c.Bold {
+		return `{\bfseries\boldmath ` + text + "}"
+	}
+	return text
+}
+
+// Macros returns a LaTeX command for each column, named after it, that prints its first cell.
+func (d Display) Macros() []byte {
+	var file bytes.Buffer
+	for _, c := range d {
+		body := LaTeXText(c.Cells[0].Text)
+		if c.Numeric {
+			body = `\ensuremath{` + latexNumber(c.Cells[0].Text) + "}"
+		}
+		fmt.Fprintf(&file, "\\newcommand{\\%s}{%s}\n", c.Heading.Text, body)
+	}
+	return file.Bytes()
+}
+
+func latexNumber(s string) string {
+	return latexNumbers.Replace(exponent.ReplaceAllString(s, `\times10^{$1$2}`))
+}
+
+// number matches what Show makes of numbers, and not a name that was put in the place of one.
+var number = regexp.MustCompile(`^([-+./\de ±]|Inf)+$`)
 var exponent = regexp.MustCompile(`e\+?(-?)0*(\d+)`)
 var latexNumbers = strings.NewReplacer("±", `\pm`, "+Inf", `\infty`, "Inf", `\infty`)
 
@@ -71,6 +117,7 @@ var latexMath = map[rune]string{
 	'Ψ': `\Psi`, 'Ω': `\Omega`, '−': `-`, '±': `\pm`, '×': `\times`, '·': `\cdot`, '≤': `\leq`, '≥': `\geq`, '≠': `\neq`,
 	'≈': `\approx`, '∞': `\infty`, '→': `\rightarrow`, '←': `\leftarrow`, '↑': `\uparrow`, '↓': `\downarrow`, '∈': `\in`,
 	'∘': `\circ`, '√': `\surd`, '∑': `\sum`, '⊂': `\subset`, '∂': `\partial`, '′': `{}'`, '‖': `\|`,
+	'⟨': `\langle`, '⟩': `\rangle`, 'ℓ': `\ell`, '∇': `\nabla`, '∫': `\int`, '∝': `\propto`,
 }
 
 var latexAccents = map[rune]string{
@@ -78,9 +125,9 @@ var latexAccents = map[rune]string{
 	'\u030a': "r", '\u030b': "H", '\u030c': "v", '\u0306': "u", '\u0327': "c",
 }
 
-// latexText spells s in ASCII. A character that plain LaTeX has no name for
+// LaTeXText spells s in ASCII. A character that plain LaTeX has no name for
 // becomes its code point, where it would otherwise stop the compiler.
-func latexText(s string) string {
+func LaTeXText(s string) string {
 	var out strings.Builder
 	for i, r := range norm.NFC.String(oneLine(s)) {
 		plain, parts := norm.NFKD.String(string(r)), []rune(norm.NFD.String(string(r)))
@@ -95,10 +142,10 @@ func latexText(s string) string {
 			out.WriteRune(r)
 		case latexMath[r] != "":
 			out.WriteString("$" + latexMath[r] + "$")
-		case strings.ContainsRune("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱʲᵀ", r):
-			out.WriteString(`\textsuperscript{` + latexText(plain) + "}")
-		case strings.ContainsRune("₀₁₂₃₄₅₆₇₈₉₊₋ₐₖₙₜₓᵢⱼ", r):
-			out.WriteString(`\textsubscript{` + latexText(plain) + "}")
+		case strings.ContainsRune("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵀ", r):
+			out.WriteString(`\textsuperscript{` + LaTeXText(plain) + "}")
+		case strings.ContainsRune("₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", r):
+			out.WriteString(`\textsubscript{` + LaTeXText(plain) + "}")
 		case len(parts) == 2 && parts[0] <= unicode.MaxASCII && latexAccents[parts[1]] != "":
 			fmt.Fprintf(&out, `\%s{%c}`, latexAccents[parts[1]], parts[0])
 		case unicode.IsSpace(r):

@@ -15,8 +15,15 @@ func (d Display) Markdown() []byte {
 	lines := make([][]string, 2+d.Len())
 	for _, c := range d {
 		cells, width := make([]string, 1+len(c.Cells)), 3
-		for i, cell := range append([]string{c.Name}, c.Cells...) {
-			cells[i] = markdownText(cell)
+		heading := c.Heading
+		if c.Group.Text != "" { // Markdown has only one row of headings.
+			heading.Text = c.Group.Text + " " + heading.Text
+		}
+		for i, cell := range append([]Cell{heading}, c.Cells...) {
+			cells[i] = markdownText(cell.Text)
+			if cell.Bold {
+				cells[i] = "**" + cells[i] + "**"
+			}
 			width = min(max(width, utf8.RuneCountInString(cells[i])), widestPadding)
 		}
 		rule := strings.Repeat("-", width)

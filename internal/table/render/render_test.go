@@ -36,8 +36,9 @@ func TestRounding(t *testing.T) {
 		{[]float64{1.23456e-7, 123456.7}, []string{"1.23e-07", "123457"}},
 		{[]float64{math.Copysign(0, -1), -1234.5678}, []string{"0", "-1235"}},
 	} {
-		if got := Show(table.New(table.Floats("x", c.values)), 3)[0].Cells; !slices.Equal(got, c.want) {
-			t.Errorf("%v: got %q, want %q", c.values, got, c.want)
+		got := Show(table.New(table.Floats("x", c.values)), 3)[0].Cells
+		if !slices.EqualFunc(got, c.want, func(c Cell, text string) bool { return c.Text == text }) {
+			t.Errorf("%v: got %v, want %q", c.values, got, c.want)
 		}
 	}
 }
@@ -80,7 +81,7 @@ func TestEveryCharacterCompiles(t *testing.T) {
 		t.Skip("needs pdflatex and booktabs")
 	}
 	var cells []string
-	for chars := range slices.Chunk(append(runes(0, 0x3ff), runes(0x2000, 0x2270)...), 16) {
+	for chars := range slices.Chunk(slices.Concat(runes(0, 0x3ff), runes(0x1d40, 0x1dbf), runes(0x2000, 0x2270), []rune("⟨⟩")), 16) {
 		cells = append(cells, string(chars))
 	}
 	dir := t.TempDir()

@@ -99,7 +99,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	}
 	job.Notef("Claims: %d reproduced, %d not reproduced, %d inconclusive.",
 		counts[reproduced.String()], counts[notReproduced.String()], counts[inconclusive.String()])
-	files, err := gather.Write(job, all, gather.DefaultShape.Digits)
+	files, err := gather.Write(job, all, gather.DefaultShape.Style)
 	for _, file := range files {
 		job.PublishAs(file, pipeline.Results, "claims"+filepath.Ext(file))
 	}

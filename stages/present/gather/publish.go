@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"encoding/json"
 	"os"
 
 	"example.com/diffeolab/internal/table"
@@ -12,6 +13,9 @@ import (
 
 // CSVFile is a table's, or a figure's, data as text.
 const CSVFile = "table.csv"
+
+// DisplayFile holds a render.Display for the report. It is not published.
+const DisplayFile = "display.json"
 
 // Finish shapes a table, and publishes it in all four formats.
 func (s Shape) Finish(job *pipeline.Job, t *table.Table) error {
@@ -25,7 +29,7 @@ func (s Shape) Finish(job *pipeline.Job, t *table.Table) error {
 	if n := query.CountMissing(shaped); n > 0 {
 		job.Warnf("Points are missing from %d of the table's %d rows; its missing column says why.", n, shaped.Len())
 	}
-	files, err := Write(job, shaped, s.Digits)
+	files, err := Write(job, shaped, s.Style)
 	for _, file := range files {
 		job.Publish(file, pipeline.Results)
 	}
@@ -33,8 +37,15 @@ func (s Shape) Finish(job *pipeline.Job, t *table.Table) error {
 }
 
 // Write stores t as Parquet, CSV, Markdown and LaTeX, and returns the files' names.
-func Write(job *pipeline.Job, t *table.Table, digits int) ([]string, error) {
-	shown := render.Show(t, digits)
+func Write(job *pipeline.Job, t *table.Table, style render.Style) ([]string, error) {
+	shown, err := style.Show(t)
+	if err != nil {
+		return nil, err
+	}
+	display, _ := json.Marshal(shown) // It holds only texts and truth values.
+	if err := os.WriteFile(job.Path(DisplayFile), display, 0o644); err != nil {
+		return nil, err
+	}
 	markdown := shown.Markdown()
 	if t.Simulated {
 		markdown = append(markdown, "\nSimulated data.\n"...)

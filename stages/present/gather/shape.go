@@ -30,11 +30,11 @@ type Shape struct {
 
 	Title   string `toml:"title" doc:"Heading in the report."`
 	Caption string `toml:"caption" doc:"Text under the table in the report."`
-	Digits  int    `toml:"digits" doc:"Significant digits in Markdown, LaTeX and the report. CSV and Parquet keep all."`
+	render.Style
 }
 
 // DefaultShape leaves a table as it is.
-var DefaultShape = Shape{Top: 1, Digits: 3}
+var DefaultShape = Shape{Top: 1, Style: render.Style{Digits: 3}}
 
 func (s Shape) summarises() bool { return len(s.Average)+len(s.Summarise) > 0 }
 

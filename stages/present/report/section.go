@@ -163,12 +163,12 @@ func gridOf(t *table.Table, most, digits int) *grid {
 		class := ""
 		if c.Numeric {
 			class = "number"
-		} else if slices.ContainsFunc(c.Cells, func(s string) bool { return len(s) > 32 }) { // several words, which may wrap
+		} else if slices.ContainsFunc(c.Cells, func(c render.Cell) bool { return len(c.Text) > 32 }) { // several words, which may wrap
 			class = "prose"
 		}
-		g.Header = append(g.Header, cell{c.Name, class})
+		g.Header = append(g.Header, cell{c.Heading.Text, class})
 		for row, text := range c.Cells {
-			g.Rows[row] = append(g.Rows[row], cell{text, class})
+			g.Rows[row] = append(g.Rows[row], cell{text.Text, class})
 		}
 	}
 	return g
@@ -180,7 +180,7 @@ func claimsOf(t *table.Table) []claim {
 		// Each is rounded on its own, since their measures have nothing in common.
 		shown := map[string]string{}
 		for _, c := range render.Show(query.Take(t, []int{row}), gather.DefaultShape.Digits) {
-			shown[c.Name] = c.Cells[0]
+			shown[c.Heading.Text] = c.Cells[0].Text
 		}
 		claims[row] = claim{
 			shown["claim"], shown["source"], shown["data"], cmp.Or(shown["measured"], render.Empty), shown["verdict"],
