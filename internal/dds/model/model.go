@@ -30,6 +30,10 @@ type Header struct {
 	// Measure names the estimate of certainty.
 	Measure   string `json:"measure,omitempty"`
 	Simulated bool   `json:"simulated"`
+	// Training says what the model was learned from. Older models and other programs' have none.
+	Training *Training `json:"training,omitempty"`
+	// Thresholds say which steps raise an alarm. They are nil until they have been measured.
+	Thresholds *Thresholds `json:"thresholds,omitempty"`
 	// Parameters holds what a kind other than maps needs besides its rows.
 	Parameters json.RawMessage `json:"parameters,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/seen"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/table"
@@ -86,6 +87,9 @@ func Run[S interface{ common() Settings }](
 		}
 		defer log.Close()
 		t := &Task{Job: job, Log: log, Header: model.HeaderFor(log.Header, method)}
+		if t.Header.Training, err = seen.Record(log); err != nil {
+			return err
+		}
 		t.Histories = histories.Builder(job, job.Input("log"), log)
 		if err := t.choosePairs(s.common()); err != nil {
 			return err
