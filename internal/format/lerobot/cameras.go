@@ -2,15 +2,10 @@ package lerobot
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"math"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"example.com/diffeolab/internal/format/frametable"
 	"example.com/diffeolab/internal/format/imagefile"
@@ -19,25 +14,20 @@ import (
 	"example.com/diffeolab/internal/format/video"
 )
 
-// clip says where a camera's frames of one episode are: in a video from some
-// time on, or in a column of the episode's table.
+// clip says where a camera's frames of one episode are: in a stretch of a
+// video, or in a column of the episode's table.
 type clip struct {
-	path   string
-	start  float64
-	column *usertable.Column
+	path       string
+	start, end float64 // seconds
+	video      *video.Index
+	frames     []int // of each of the episode's rows
+	column     *usertable.Column
 }
 
 // findCameras keeps the episodes of the camera that has most of them, and the cameras that have all of those.
-func (set *dataSet) findCameras(episodes []episode) ([]episode, []string, error) {
+func (set *dataSet) findCameras(episodes []episode, index []*usertable.Table) ([]episode, []string, error) {
 	var cameras []string
 	best, most := "", 0
-	var index []*usertable.Table
-	if strings.HasPrefix(set.Version, "v3") {
-		var err error
-		if index, err = readTables(filepath.Join(set.root, "meta", "episodes")); err != nil {
-			return nil, nil, err
-		}
-	}
 	for _, name := range slices.Sorted(maps.Keys(set.Features)) {
 		if kind := set.Features[name].Type; kind != "video" && kind != "image" {
 			continue
@@ -48,14 +38,16 @@ func (set *dataSet) findCameras(episodes []episode) ([]episode, []string, error)
 		}
 		count := 0
 		for _, e := range episodes {
-			c := clip{column: e.table.Find(name + ".bytes")}
+			c := clip{column: e.table.Find(name + ".bytes"), end: math.Inf(1)}
 			if c.column == nil && strings.HasPrefix(set.Version, "v3") {
 				c = packed[e.index]
 			} else if c.column == nil {
-				c.path = set.videoFile(name, map[string]int{"episode_index": e.index, "episode_chunk": e.index / max(1, set.ChunkSize)})
+				chunk := e.index / max(1, set.ChunkSize)
+				numbers := map[string]int{"episode_index": e.index, "episode_chunk": chunk, "chunk_index": chunk}
+				c.path = set.file(set.VideoPath, name, numbers)
 			}
 			if c.column != nil || isDownloaded(c.path) {
-				e.clips[name] = c
+				e.clips[name] = &c
 				count++
 			}
 		}
@@ -86,33 +78,17 @@ func (set *dataSet) packedClips(camera string, index []*usertable.Table) (map[in
 				return nil, err
 			}
 		}
+		ends, _ := numbersOf(table, prefix+"to_timestamp")
 		for row, number := range columns[0] {
-			path := set.videoFile(camera, map[string]int{"chunk_index": int(columns[1][row]), "file_index": int(columns[2][row])})
-			clips[int(number)] = clip{path: path, start: columns[3][row]}
+			numbers := map[string]int{"chunk_index": int(columns[1][row]), "file_index": int(columns[2][row])}
+			c := clip{path: set.file(set.VideoPath, camera, numbers), start: columns[3][row], end: math.Inf(1)}
+			if ends != nil {
+				c.end = ends[row]
+			}
+			clips[int(number)] = c
 		}
 	}
 	return clips, nil
-}
-
-// videoFile fills in the Python format string that names a video, such as "file-{file_index:03d}.mp4".
-func (set *dataSet) videoFile(camera string, numbers map[string]int) string {
-	path := strings.ReplaceAll(set.VideoPath, "{video_key}", camera)
-	path = placeholder().ReplaceAllStringFunc(path, func(field string) string {
-		parts := placeholder().FindStringSubmatch(field)
-		width, _ := strconv.Atoi(parts[2])
-		return fmt.Sprintf("%0*d", width, numbers[parts[1]])
-	})
-	// Rooting the path keeps it inside the data set.
-	return filepath.Join(set.root, filepath.Join("/", path))
-}
-
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(\w+)(?::(\d{1,2})d)?\}`) })
-
-// isDownloaded reports whether a file is there, and is not the stub that Git LFS leaves in its place.
-func isDownloaded(path string) bool {
-	const stub = "version https://git-lfs"
-	start := usertable.Start(path, len(stub))
-	return start != "" && start != stub
 }
 
 // camera makes a stream of one camera's frames, with a message per row of the episodes.
@@ -125,8 +101,11 @@ func (set *dataSet) camera(name string, episodes []episode) recording.Source {
 		flush := func() error {
 			c, wanted := open.clips[name], numbers
 			numbers = nil
+			if len(wanted) == 0 {
+				return nil
+			}
 			if c.column == nil {
-				return video.Frames(ctx, c.path, wanted, yield)
+				return c.video.Frames(ctx, c.path, wanted, yield)
 			}
 			return frametable.Blobs(open.table, c.column, func(_ int, data []byte) (recording.Picture, error) {
 				return imagefile.DecodeFor(data, s.Images.Sensor.Kind)
@@ -134,20 +113,20 @@ func (set *dataSet) camera(name string, episodes []episode) recording.Source {
 		}
 		offset := 0
 		for _, e := range episodes {
-			for ; len(wanted) > 0 && wanted[0] < offset+len(e.seconds); wanted = wanted[1:] {
-				c, row := e.clips[name], wanted[0]-offset
-				n := e.first + row
+			for ; len(wanted) > 0 && wanted[0] < offset+len(e.rows); wanted = wanted[1:] {
+				c, n := e.clips[name], e.rows[wanted[0]-offset]
 				if c.column == nil {
-					n = max(0, int(math.Round((c.start+e.seconds[row])*set.Rate)))
+					n = c.frames[n-e.first]
 				}
-				if last := open.clips[name]; len(numbers) > 0 && (c.path != last.path || c.column != last.column || n <= numbers[len(numbers)-1]) {
+				last := open.clips[name]
+				if len(numbers) > 0 && (c.path != last.path || c.column != last.column || n < numbers[len(numbers)-1]) {
 					if err := flush(); err != nil {
 						return err
 					}
 				}
 				open, numbers = e, append(numbers, n)
 			}
-			offset += len(e.seconds)
+			offset += len(e.rows)
 		}
 		return flush()
 	}

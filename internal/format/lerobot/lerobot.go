@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"example.com/diffeolab/internal/format/frametable"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/userfile"
 	"example.com/diffeolab/internal/format/usertable"
@@ -27,13 +26,15 @@ func Detect(path string) bool { return userfile.Exists(filepath.Join(path, "meta
 
 // dataSet is a data set's meta/info.json.
 type dataSet struct {
-	root      string
-	Version   string  `json:"codebase_version"`
-	Rate      float64 `json:"fps"`
-	Episodes  int     `json:"total_episodes"`
-	ChunkSize int     `json:"chunks_size"`
-	VideoPath string  `json:"video_path"`
-	Features  map[string]struct {
+	*recording.Listed `json:"-"`
+	root              string
+	Version           string  `json:"codebase_version"`
+	Rate              float64 `json:"fps"`
+	Episodes          int     `json:"total_episodes"`
+	ChunkSize         int     `json:"chunks_size"`
+	DataPath          string  `json:"data_path"`
+	VideoPath         string  `json:"video_path"`
+	Features          map[string]struct {
 		Type  string          `json:"dtype"`
 		Names json.RawMessage `json:"names"`
 	} `json:"features"`
@@ -41,16 +42,17 @@ type dataSet struct {
 
 // episode is a run of rows in a data file.
 type episode struct {
-	index      int
-	table      *usertable.Table
-	first, end int
-	seconds    []float64 // of each row, from the episode's start
-	clips      map[string]clip
+	index   int
+	table   *usertable.Table
+	first   int
+	seconds []float64 // of each row, from the episode's start
+	rows    []int     // those of the table that have all their frames
+	clips   map[string]*clip
 }
 
 // Open reads the tables of the episodes that have been downloaded.
-func Open(_ context.Context, path string) (recording.Recording, error) {
-	set, infoPath := &dataSet{root: path}, filepath.Join(path, "meta", "info.json")
+func Open(ctx context.Context, path string) (recording.Recording, error) {
+	set, infoPath := &dataSet{Listed: &recording.Listed{}, root: path}, filepath.Join(path, "meta", "info.json")
 	if err := userfile.ReadJSON(infoPath, set); err != nil {
 		return nil, err
 	}
@@ -64,21 +66,29 @@ func Open(_ context.Context, path string) (recording.Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	episodes, cameras, err := set.findCameras(episodes)
+	index, err := set.readTables(tablesBelow(filepath.Join(path, "meta", "episodes")))
+	if err != nil {
+		return nil, err
+	}
+	episodes, cameras, err := set.findCameras(episodes, index)
+	if err == nil {
+		episodes, err = set.matchVideos(ctx, episodes, cameras)
+	}
 	if err != nil {
 		return nil, err
 	}
 	if len(episodes) == 0 {
 		return nil, fmt.Errorf("%s has no episode with both its data and its images: download some (with Git, run \"git lfs pull\")", path)
 	}
-	l := &recording.Listed{}
+	l := set.Listed
 	if len(episodes) < set.Episodes {
 		l.Notef("%d of the data set's %d episodes are present.", len(episodes), set.Episodes)
 	}
 	var rows recording.Samples
 	for _, e := range episodes {
-		for _, seconds := range e.seconds {
-			rows.Times = append(rows.Times, time.Duration(math.Round(seconds*1e9)))
+		for i, row := range e.rows {
+			rows.Times = append(rows.Times, time.Duration(math.Round(e.seconds[row-e.first]*1e9)))
+			rows.Breaks = append(rows.Breaks, i+1 < len(e.rows) && e.rows[i+1] != row+1)
 			rows.Episodes = append(rows.Episodes, e.index)
 		}
 	}
@@ -88,24 +98,6 @@ func Open(_ context.Context, path string) (recording.Recording, error) {
 	}
 	l.AddRows(set.fields(episodes), rows)
 	return l, nil
-}
-
-// readTables reads the Parquet files below a folder, passing over those that were not downloaded.
-func readTables(folder string) ([]*usertable.Table, error) {
-	var tables []*usertable.Table
-	for _, path := range userfile.In(folder, func(string) bool { return true }) {
-		for _, path := range append(userfile.In(path, frametable.IsTable), path) {
-			if filepath.Ext(path) != ".parquet" || !isDownloaded(path) {
-				continue
-			}
-			table, err := usertable.Read(path, usertable.Options{})
-			if err != nil {
-				return nil, err
-			}
-			tables = append(tables, table)
-		}
-	}
-	return tables, nil
 }
 
 // numbersOf returns a column that must be there, with no gaps.
@@ -122,7 +114,11 @@ func numbersOf(table *usertable.Table, name string) ([]float64, error) {
 }
 
 func (set *dataSet) readEpisodes() ([]episode, error) {
-	tables, err := readTables(filepath.Join(set.root, "data"))
+	paths, err := set.dataFiles()
+	if err != nil {
+		return nil, err
+	}
+	tables, err := set.readTables(paths)
 	if err != nil {
 		return nil, err
 	}
@@ -137,8 +133,8 @@ func (set *dataSet) readEpisodes() ([]episode, error) {
 			return nil, err
 		}
 		for _, rows := range lists.Cut(stats.Indices(len(indices)), func(a, b int) bool { return indices[a] != indices[b] }) {
-			first, end := rows[0], rows[0]+len(rows)
-			episodes = append(episodes, episode{int(indices[first]), table, first, end, seconds[first:end], map[string]clip{}})
+			first := rows[0]
+			episodes = append(episodes, episode{int(indices[first]), table, first, seconds[first:][:len(rows)], rows, map[string]*clip{}})
 		}
 	}
 	slices.SortStableFunc(episodes, func(a, b episode) int { return cmp.Compare(a.index, b.index) })
@@ -179,14 +175,14 @@ func (set *dataSet) fields(episodes []episode) recording.Source {
 				return all, fmt.Errorf("%s has no column %q", e.table.Path, fields[i].Path)
 			}
 			if fields[i].Text {
-				all.Text = append(all.Text, c.Text()[e.first:e.end]...)
+				all.Text = append(all.Text, lists.Map(e.rows, func(row int) string { return c.Text()[row] })...)
 				continue
 			}
 			numbers, err := c.Numbers()
 			if err != nil {
 				return all, err
 			}
-			all.Numbers = append(all.Numbers, numbers[e.first:e.end]...)
+			all.Numbers = append(all.Numbers, lists.Map(e.rows, func(row int) float64 { return numbers[row] })...)
 		}
 		return all, nil
 	}

@@ -38,7 +38,7 @@ func frames(ctx context.Context, path string, input []string, wanted []int, yiel
 	if len(wanted) == 0 {
 		return nil
 	}
-	spans := cover(wanted)
+	spans := cover(slices.Compact(slices.Clone(wanted)))
 	var terms []string
 	count := 0
 	for _, s := range spans {
@@ -56,14 +56,12 @@ func frames(ctx context.Context, path string, input []string, wanted []int, yiel
 				if err != nil {
 					return err
 				}
-				if n != wanted[0] {
-					continue
-				}
 				decode := func() (recording.Picture, error) { return recording.Picture{Image: im}, nil }
-				if err := yield(recording.Frame{Where: fmt.Sprintf("%s, frame %d", path, n), Decode: decode}); err != nil {
-					return yieldError{err}
+				for ; len(wanted) > 0 && wanted[0] == n; wanted = wanted[1:] {
+					if err := yield(recording.Frame{Where: fmt.Sprintf("%s, frame %d", path, n), Decode: decode}); err != nil {
+						return yieldError{err}
+					}
 				}
-				wanted = wanted[1:]
 			}
 		}
 		return errEnough

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // Index is what is known of a video without decoding it.
@@ -20,6 +22,19 @@ type Index struct {
 	Times []time.Duration
 	// Damage is ffmpeg's complaint about a file that it could read only in part.
 	Damage string
+}
+
+// Period is the usual time from one frame to the next, or 0 for a single frame.
+func (index Index) Period() time.Duration {
+	const sample = 1000 // steps: enough for a median
+	var steps []time.Duration
+	for i := 1; i < len(index.Times); i += len(index.Times)/sample + 1 {
+		steps = append(steps, index.Times[i]-index.Times[i-1])
+	}
+	if len(steps) == 0 {
+		return 0
+	}
+	return stats.Median(steps)
 }
 
 // ReadIndex lists the frames of the video at path.
