@@ -2,6 +2,7 @@ package pooled
 
 import (
 	"math"
+	"slices"
 
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
@@ -80,3 +81,24 @@ func locate(coordinate, pitch float64, count int, wrap bool) between {
 
 func (g grid) locateX(x float64) between { return locate(x, g.pitchX(), g.columns, g.wrapX) }
 func (g grid) locateY(y float64) between { return locate(y, g.pitchY(), g.rows, false) }
+
+// regions divides some of the cells into the sets that are connected by joined neighbours.
+func (g grid) regions(among []bool, joined func(a, b int) bool) (regions [][]int) {
+	open := slices.Clone(among)
+	for start := range open {
+		if !open[start] {
+			continue
+		}
+		region := []int{start}
+		open[start] = false
+		for k := 0; k < len(region); k++ {
+			for other := range g.around(region[k]) {
+				if open[other] && joined(region[k], other) {
+					region, open[other] = append(region, other), false
+				}
+			}
+		}
+		regions = append(regions, region)
+	}
+	return regions
+}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
@@ -120,7 +121,39 @@ func (s *scene) label(ctx context.Context, members [][]match.Match) error {
 		}
 	}
 	s.labels = s.majority()
+	s.keepSeededRegions(members)
 	return nil
+}
+
+// keepSeededRegions leaves each layer only the regions around its own seeds, and gives every other pixel to the nearest
+// such region. Far from its seeds a layer's field is a guess, which wins stray pixels by chance.
+func (s *scene) keepSeededRegions(members [][]match.Match) {
+	pixels, isSeed := grid{s.Size, s.WrapX, s.Width, s.Height}, make([]bool, len(s.labels))
+	for l, seeds := range members {
+		for _, seed := range seeds {
+			i := seed.Y*s.Width + seed.X
+			isSeed[i] = s.labels[i] == uint8(l)
+		}
+	}
+	var kept []int
+	sameLayer := func(a, b int) bool { return s.labels[a] == s.labels[b] }
+	for _, region := range pixels.regions(slices.Repeat([]bool{true}, len(s.labels)), sameLayer) {
+		if len(lists.Where(region, func(i int) bool { return isSeed[i] })) >= leastSeeds/2 {
+			kept = append(kept, region...)
+		}
+	}
+	settled := make([]bool, len(s.labels))
+	for _, i := range kept {
+		settled[i] = true
+	}
+	for k := 0; k < len(kept); k++ {
+		for other := range pixels.around(kept[k]) {
+			if !settled[other] {
+				s.labels[other], settled[other] = s.labels[kept[k]], true
+				kept = append(kept, other)
+			}
+		}
+	}
 }
 
 // majority returns the commonest label among each pixel and its neighbours.

@@ -66,23 +66,7 @@ func (s *seeds) confirmedBy(inverse *seeds) []bool {
 
 // patches returns the connected sets of confirmed seeds that move alike, largest first.
 func (s *seeds) patches(confirmed []bool) [][]int {
-	var patches [][]int
-	open := slices.Clone(confirmed)
-	for start := range open {
-		if !open[start] {
-			continue
-		}
-		patch := []int{start}
-		open[start] = false
-		for k := 0; k < len(patch); k++ {
-			for other := range s.around(patch[k]) {
-				if open[other] && s.agree(s.displacement(patch[k]), s.displacement(other)) {
-					patch, open[other] = append(patch, other), false
-				}
-			}
-		}
-		patches = append(patches, patch)
-	}
+	patches := s.regions(confirmed, func(a, b int) bool { return s.agree(s.displacement(a), s.displacement(b)) })
 	slices.SortStableFunc(patches, func(a, b []int) int { return len(b) - len(a) })
 	return patches
 }
