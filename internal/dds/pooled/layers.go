@@ -66,17 +66,51 @@ func findLayers(ctx context.Context, p *history.Pairs, g grid, s *seeds, confirm
 			layers = append(layers, layer{s.fit(g, patch), patch, len(patch)})
 		}
 	}
-	var members [][]match.Match
-	for _, each := range layers {
-		if len(each.members) > each.fitted {
-			each.field = s.fit(g, each.members)
+	for {
+		var members [][]match.Match
+		result.layers = nil
+		for l, each := range layers {
+			if len(each.members) > each.fitted {
+				layers[l].field, layers[l].fitted = s.fit(g, each.members), len(each.members)
+			}
+			result.layers, members = append(result.layers, layers[l].field), append(members, s.subset(each.members))
 		}
-		result.layers, members = append(result.layers, each.field), append(members, s.subset(each.members))
+		if len(layers) == 1 {
+			clear(result.labels)
+			return result, nil
+		}
+		costs, err := result.label(ctx, members)
+		if err != nil {
+			return nil, err
+		}
+		weakest, rival := result.needlessLayer(costs)
+		if weakest < 0 {
+			return result, nil
+		}
+		layers[rival].members = slices.Concat(layers[rival].members, layers[weakest].members)
+		layers = slices.Delete(layers, weakest, weakest+1)
 	}
-	if len(layers) == 1 {
-		return result, nil
+}
+
+// needlessLayer returns a layer whose pixels a rival explains almost as well, or -1. Such a layer is the rival's own
+// surface, where its field was still rough or the motion varies from pair to pair.
+func (s *scene) needlessLayer(costs [][]match.Match) (weakest, rival int) {
+	const clearly = 1.5 // below distinct, since a whole region has duller pixels than the seeds
+	weakest, least := -1, clearly
+	for l := 1; l < len(costs); l++ {
+		for other := range l {
+			ratios := []float64{0}
+			for i, label := range s.labels {
+				if int(label) == l && costs[l][i].Cost != match.Impossible && costs[other][i].Cost != match.Impossible {
+					ratios = append(ratios, float64(costs[other][i].Cost+1)/float64(costs[l][i].Cost+1))
+				}
+			}
+			if ratio := stats.Median(ratios); ratio < least {
+				weakest, rival, least = l, other, ratio
+			}
+		}
 	}
-	return result, result.label(ctx, members)
+	return weakest, rival
 }
 
 func (s *seeds) subset(members []int) []match.Match {
@@ -97,15 +131,18 @@ func medianCost(matches []match.Match) float64 {
 
 // label gives each pixel to the layer that explains it best. A pixel that none
 // explains has come from out of sight, which the fastest layer accounts for.
-func (s *scene) label(ctx context.Context, members [][]match.Match) error {
+// It returns each layer's cost at each pixel.
+func (s *scene) label(ctx context.Context, members [][]match.Match) (costs [][]match.Match, err error) {
+	clear(s.labels)
 	matcher := match.New(s.Pairs, match.Reach{X: s.Width, Y: s.Height}, match.ToChoose)
 	pixels := match.Grid(s.Size, s.Width, s.Height)
 	least, fastest := slices.Repeat([]float64{math.Inf(1)}, len(pixels)), make([]int, len(pixels))
 	for l, f := range s.layers {
 		there, err := matcher.Costs(ctx, pixels, f.nearestPixel)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		costs = append(costs, there)
 		own := make([]match.Match, len(members[l]))
 		for k, seed := range members[l] {
 			own[k] = there[seed.Y*s.Width+seed.X]
@@ -122,7 +159,7 @@ func (s *scene) label(ctx context.Context, members [][]match.Match) error {
 	}
 	s.labels = s.majority()
 	s.keepSeededRegions(members)
-	return nil
+	return costs, nil
 }
 
 // keepSeededRegions leaves each layer only the regions around its own seeds, and gives every other pixel to the nearest

@@ -5,8 +5,11 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
+	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/dds/match"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/window"
 	"example.com/diffeolab/internal/frame"
@@ -78,5 +81,30 @@ func TestAnyNumberOfCoresGivesTheSameMap(t *testing.T) {
 	runtime.GOMAXPROCS(7)
 	if !reflect.DeepEqual(alone, learn(t, s)) {
 		t.Error("the map depends on the number of cores")
+	}
+}
+
+func TestALayerKeepsOnlyTheRegionAroundItsSeeds(t *testing.T) {
+	size := frame.Size{Width: 20, Height: 10}
+	s := &scene{Pairs: &history.Pairs{Size: size}, labels: make([]uint8, size.Pixels())}
+	for i := 7 * size.Width; i < len(s.labels); i++ {
+		s.labels[i] = 1
+	}
+	want := slices.Clone(s.labels)
+	s.labels[2*size.Width+5], s.labels[2*size.Width+6], s.labels[9*size.Width] = 1, 1, 0
+	row := func(y int) []match.Match { return []match.Match{{X: 3, Y: y}, {X: 9, Y: y}, {X: 15, Y: y}} }
+	s.keepSeededRegions([][]match.Match{row(4), row(8)})
+	if !slices.Equal(s.labels, want) {
+		t.Errorf("the labels are %v", s.labels)
+	}
+}
+
+func TestALayerThatExplainsLittleMoreIsNeedless(t *testing.T) {
+	s := &scene{labels: []uint8{0, 1, 1, 1}}
+	for rivalCost, want := range map[uint64]int{120: 1, 300: -1} {
+		costs := [][]match.Match{slices.Repeat([]match.Match{{Cost: rivalCost}}, 4), slices.Repeat([]match.Match{{Cost: 100}}, 4)}
+		if got, _ := s.needlessLayer(costs); got != want {
+			t.Errorf("beside a rival that costs %d, the needless layer is %d, want %d", rivalCost, got, want)
+		}
 	}
 }
