@@ -5,7 +5,7 @@ import "embed"
 
 // Files has a NAME.toml for each built-in experiment.
 //
-//go:embed *
+//go:embed *.toml
 var Files embed.FS
 
 // Templates are the experiments that a command of the same name fills in with a
