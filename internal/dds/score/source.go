@@ -122,3 +122,12 @@ func (c *frameCache) read(k int) ([]texel.Reading, error) {
 	predict.Read(s.readings, c.raw.Resize(c.size), c.log.Masked)
 	return s.readings, nil
 }
+
+// readPicture fills p with frame k.
+func (c *frameCache) readPicture(p *predict.Picture, k int) error {
+	readings, err := c.read(k)
+	if err == nil {
+		texel.Widen(p.Pixels, readings)
+	}
+	return err
+}

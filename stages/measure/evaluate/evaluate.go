@@ -4,6 +4,7 @@ package evaluate
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -17,20 +18,14 @@ import (
 
 // Settings are the stage's settings.
 type Settings struct {
-	Horizons         []int    `toml:"horizons" doc:"Numbers of steps to predict ahead. Every window of that length within an episode is scored."`
-	Frames           string   `toml:"frames" choices:"held-out,training,all" doc:"Frames to predict. Held-out ones are the validation and test frames, scored apart, or the training frames if the log has neither. Use all for a log that the model was not learned from."`
-	Baselines        []string `toml:"baselines" choices:"copy,mean" doc:"Predictors to score on the same windows: copying the last frame, and the mean training frame."`
-	Chaining         string   `toml:"chaining" choices:"composed,repeated" doc:"How maps predict several steps: composed and applied once, or each applied to the last prediction, as the paper's authors did."`
-	AuthorsWeighting bool     `toml:"authors_weighting" doc:"Add authors_rmse, eq. 7 as its authors computed it: weighted by certainty z but divided by the sum of √z, so fading certainty alone lowers it."`
-	ByCommand        bool     `toml:"by_command" doc:"Score windows apart by their first command, in a command column."`
+	Horizons         []int         `toml:"horizons" doc:"Numbers of steps to predict ahead. Every window of that length within an episode is scored."`
+	Frames           string        `toml:"frames" choices:"held-out,training,all" doc:"Frames to predict. Held-out ones are the validation and test frames that the model was not learned from, scored apart. Without those, they are any others that it has not seen, or else some that it has."`
+	Baselines        []string      `toml:"baselines" choices:"copy,mean,flow,blurred-copy,blurred-flow" doc:"Predictors to score on the same windows: copying the last frame, the mean training frame, repeating the previous optical flow, and copy and flow under the blur that is best on training frames."`
+	Chaining         string        `toml:"chaining" choices:"composed,in-view,repeated" doc:"How maps predict several steps: composed and applied once; the same, but losing whatever leaves the view, as in the paper; or each applied to the last prediction, as the paper's authors did."`
+	Predicted        pipeline.Path `toml:"predicted" doc:"Instead of a model, a folder of frames that another program predicted, named START-HORIZON.png."`
+	AuthorsWeighting bool          `toml:"authors_weighting" doc:"Add authors_rmse, eq. 7 as its authors computed it: weighted by certainty z but divided by the sum of √z, so fading certainty alone lowers it."`
+	ByCommand        bool          `toml:"by_command" doc:"Score windows apart by their first command, in a command column."`
 }
-
-// The names in the predictor column.
-const (
-	modelName = "model"
-	copyName  = "copy"
-	meanName  = "mean"
-)
 
 // maxHorizon is far beyond any useful prediction, and catches a slip before it takes hours.
 const maxHorizon = 10_000
@@ -40,15 +35,17 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "evaluate",
 	Doc: "Predicts a log's frames from earlier ones and the commands between them. Its table has a row per split, predictor and horizon: " +
 		"windows; rmse (eq. 1), weighted_rmse (eq. 7) and sure_rmse (over the pixels that the judge is sure of), each a mean over windows " +
-		"with percentiles (_p10, _p90) and a 95% interval (_low, _high); gain over copying; predicted_share, sure_share and certainty; " +
+		"with percentiles (_p10, _p90) and a 95% interval (_low, _high); gain over copying, and gain_over_best over best_baseline; " +
+		"flow_error, in pixels, with a flow baseline; blur, in pixels; predicted_share, sure_share and certainty; " +
 		"and map_error, in pixels, where the true maps are known.",
 	Makes: artifact.Table,
 	Roles: []pipeline.Role{
-		{Name: "model", Doc: "The model to judge.", Types: []pipeline.Type{artifact.Model}},
+		{Name: "model", Doc: "The model to judge.", Types: []pipeline.Type{artifact.Model}, Optional: true},
 		{Name: "log", Doc: "The log to predict.", Types: []pipeline.Type{artifact.Log}},
 		{Name: "judge", Doc: "A model whose certainty picks the pixels of sure_rmse, so that several models are scored on the same ones. Without it, the model itself does.", Types: []pipeline.Type{artifact.Model}, Optional: true},
+		{Name: "predicted", Doc: "Instead of a model, an exec stage that writes predicted frames, named START-HORIZON.png.", Types: []pipeline.Type{"files"}, Optional: true},
 	},
-	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Frames: "held-out", Baselines: []string{copyName, meanName}, Chaining: string(predict.Composed)},
+	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Frames: "held-out", Baselines: baselineNames, Chaining: string(predict.Composed)},
 	Check: func(s Settings) error {
 		return pipeline.InvalidIf(len(s.Horizons) == 0 || slices.Min(s.Horizons) < 1 || slices.Max(s.Horizons) > maxHorizon,
 			"horizons", "must list numbers of steps from 1 to %d", maxHorizon)
@@ -58,16 +55,16 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 })
 
 func needs(s Settings, shapes pipeline.Shapes) pipeline.Needs {
-	// A pixel has up to 200 bytes in each of two models, and each core keeps ten pictures and the recent frames.
-	const fixed, perPixel, perCorePixel, perWindow = 64 << 20, 600, 160, 400
+	// A pixel has up to 200 bytes in each of two models, and each core keeps 25 pictures, and recent frames and flows.
+	const fixed, perPixel, perCorePixel, perWindow = 64 << 20, 600, 400, 900
 	log, horizons := shapes["log"], int64(len(s.Horizons))
 	pixels := int64(log.Width * log.Height)
-	recentFrames := min(64<<20, 4*pixels*int64(slices.Max(s.Horizons)+1))
+	recentFrames := min(128<<20, 20*pixels*int64(slices.Max(s.Horizons)+1))
 	perCore := pixels*perCorePixel + recentFrames
 	return pipeline.Needs{
 		Memory: fixed + pixels*perPixel + int64(runtime.GOMAXPROCS(0))*perCore + int64(log.Frames)*horizons*perWindow,
 		Advice: "lower the log's size",
-		Makes:  pipeline.Shape{Rows: 3 * len(s.Horizons)},
+		Makes:  pipeline.Shape{Rows: (1 + len(s.Baselines)) * len(s.Horizons)},
 	}
 }
 
@@ -85,25 +82,37 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if err != nil {
 		return err
 	}
-	var scored []part
-	for _, p := range parts(log, s.Frames) {
-		if p.windows, err = trial.Run(ctx, p.starts); err != nil {
+	division, err := score.Divide(ctx, log, trial.Model.Header(), slices.Max(s.Horizons))
+	if err != nil {
+		return err
+	}
+	parts, err := division.Parts(s.Frames)
+	if err != nil {
+		return err
+	}
+	if s.lists(blurredCopyName, blurredFlowName) {
+		if err := trial.TuneBlurs(ctx, division.Spare(parts)); err != nil {
 			return err
 		}
-		scored = append(scored, p)
 	}
-	if len(scored) == 0 {
-		return errors.New("the log has no pair of frames to predict")
+	scored := make([]part, len(parts))
+	for i, p := range parts {
+		scored[i].Part = p
+		if scored[i].windows, err = trial.Run(ctx, p.Starts); err != nil {
+			return err
+		}
 	}
 	results := results{s, trial, mapErrors}
 	results.note(job, scored[len(scored)-1])
+	results.noteWhatWasSeen(job, division)
 	job.Publish(artifact.TableFile, pipeline.Results)
 	return results.table(scored).Write(job.Path(artifact.TableFile))
 }
 
 func newTrial(ctx context.Context, job *pipeline.Job, log *robotlog.Log, s Settings) (t *score.Trial, err error) {
 	t = &score.Trial{Log: log, Horizons: slices.Compact(slices.Sorted(slices.Values(s.Horizons))), Authors: s.AuthorsWeighting}
-	if t.Model, err = open(job.Input("model"), log, s); err != nil {
+	t.Flow = s.lists(flowName, blurredFlowName)
+	if t.Model, err = subject(job, log, s); err != nil {
 		return nil, err
 	}
 	if judge := job.Input("judge"); judge != nil {
@@ -111,10 +120,30 @@ func newTrial(ctx context.Context, job *pipeline.Job, log *robotlog.Log, s Setti
 			return nil, err
 		}
 	}
-	if slices.Contains(s.Baselines, meanName) {
+	if s.lists(meanName) {
 		t.Mean, err = score.MeanFrame(ctx, log, t.Model.Header().Size)
 	}
 	return t, err
+}
+
+// lists reports whether any of the baselines is asked for.
+func (s Settings) lists(baselines ...string) bool {
+	return slices.ContainsFunc(baselines, func(name string) bool { return slices.Contains(s.Baselines, name) })
+}
+
+// subject returns what is to be judged.
+func subject(job *pipeline.Job, log *robotlog.Log, s Settings) (predict.Predictor, error) {
+	model, program := job.Input("model"), job.Input("predicted")
+	switch {
+	case model != nil && program == nil && s.Predicted == "":
+		return open(model, log, s)
+	case model == nil && program != nil && s.Predicted == "":
+		return &predictedFrames{log.Size, s.Horizons, program.Path}, nil
+	case model == nil && program == nil && s.Predicted != "":
+		locate := func(name string) string { return filepath.Join(string(s.Predicted), name) }
+		return &predictedFrames{log.Size, s.Horizons, locate}, nil
+	}
+	return nil, errors.New("give one thing to score: a model or an exec stage in from, or a folder as predicted")
 }
 
 // open reads a model. Maps from another program have no footer to say that the frame wraps around, so the log does.
@@ -132,29 +161,8 @@ func open(in *pipeline.Input, log *robotlog.Log, s Settings) (predict.Predictor,
 	return predict.FromMaps(m, predict.Chaining(s.Chaining)), nil
 }
 
-// A part is the frames that share a name in the split column.
+// A part is the windows that share a name in the split column.
 type part struct {
-	name    string
-	starts  []int
+	score.Part
 	windows [][]score.Window // by horizon
-}
-
-const inSample = "in-sample"
-
-// parts returns the parts that have pairs, with the test frames last.
-func parts(log *robotlog.Log, frames string) []part {
-	of := func(name string, splits ...robotlog.Split) []part {
-		if starts := score.Starts(log, splits...); len(starts) > 0 {
-			return []part{{name: name, starts: starts}}
-		}
-		return nil
-	}
-	if frames == "all" {
-		return of("all", robotlog.Train, robotlog.Validation, robotlog.Test)
-	}
-	heldOut := append(of("validation", robotlog.Validation), of("test", robotlog.Test)...)
-	if frames == "training" || len(heldOut) == 0 {
-		return of(inSample, robotlog.Train)
-	}
-	return heldOut
 }

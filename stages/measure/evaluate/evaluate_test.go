@@ -69,13 +69,7 @@ func modelInput(t *testing.T, m *model.Model) []*pipeline.Input {
 }
 
 func (s scene) inputs(t *testing.T) stagetest.Inputs {
-	dir := t.TempDir()
-	w, err := robotlog.Create(filepath.Join(dir, artifact.LogFile), s.header)
-	must(t, err)
-	for k, step := range s.steps {
-		must(t, w.Append(step, s.frames[k]))
-	}
-	must(t, w.Close())
+	dir := filepath.Dir(s.logFile(t))
 	return stagetest.Inputs{"model": modelInput(t, s.model), "log": {stagetest.Folder(t, artifact.Log, dir)}}
 }
 
@@ -148,7 +142,12 @@ func (s scores) at(row int, column string) table.Value { return s.Columns[s.Inde
 
 func evaluate(t *testing.T, inputs stagetest.Inputs, change func(*Settings)) scores {
 	t.Helper()
-	result, err := stagetest.Run(t, Kind, change, inputs)
+	result, err := stagetest.Run(t, Kind, func(s *Settings) {
+		s.Chaining = "in-view" // the rule that naive follows
+		if change != nil {
+			change(s)
+		}
+	}, inputs)
 	must(t, err)
 	got, err := table.Read(filepath.Join(result.Dir, artifact.TableFile))
 	must(t, err)
@@ -160,7 +159,9 @@ func TestScoresEqualTheEquationsWrittenOut(t *testing.T) {
 		"colour": newScene(1, 3, false, false), "grey": newScene(2, 1, false, false),
 		"wrapped": newScene(3, 3, true, false), "masked": newScene(4, 1, true, true),
 	} {
-		got := evaluate(t, s.inputs(t), func(s *Settings) { s.Horizons, s.AuthorsWeighting = []int{3, 1, 3}, true })
+		got := evaluate(t, s.inputs(t), func(s *Settings) {
+			s.Horizons, s.AuthorsWeighting, s.Baselines = []int{3, 1, 3}, true, []string{copyName, meanName}
+		})
 		if got.Len() != 6 {
 			t.Fatalf("%s: %d rows", name, got.Len())
 		}
@@ -246,6 +247,7 @@ func simulated(t *testing.T, width int, holdout, validation float64) (log []*pip
 	dir := t.TempDir()
 	must(t, s.WriteLog(t.Context(), filepath.Join(dir, artifact.LogFile), holdout, validation))
 	truth, _ = s.Truth()
+	truth.Method = ""
 	must(t, truth.Write(filepath.Join(dir, artifact.TruthFile)))
 	return []*pipeline.Input{stagetest.Folder(t, artifact.Log, dir)}, truth
 }
@@ -277,7 +279,7 @@ func TestNearlyTrueMapsOnSimulatedLogs(t *testing.T) {
 	}
 
 	inputs["log"], _ = simulated(t, 80, 0, 0)
-	if got = evaluate(t, inputs, nil); got.at(0, "split").String() != inSample || got.at(0, "gain").Float() < 0.5 {
+	if got = evaluate(t, inputs, nil); got.at(0, "split").String() != "in-sample" || got.at(0, "gain").Float() < 0.5 {
 		t.Errorf("a larger log with nothing held out gives %+v", got.notes)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/score"
+	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/pipeline"
 )
 
@@ -22,20 +24,20 @@ func (res results) note(job *pipeline.Job, p part) {
 	var rows []row
 	for h, windows := range p.windows {
 		if len(windows) > 0 {
-			rows = append(rows, row{split: p.name, predictor: modelName, horizon: res.trial.Horizons[h], windows: windows})
+			rows = append(rows, row{split: p.Name, predictor: modelName, horizon: res.trial.Horizons[h], windows: windows})
 		}
 	}
 	if len(rows) > 0 {
 		res.warnIfWeak(job, rows[0])
-		job.Notef("%s", describe(rows[0]))
+		res.sumUp(job, rows[0])
 		res.warnIfLost(job, rows[0])
 	}
 	if len(rows) > 1 {
-		job.Notef("%s", describe(rows[len(rows)-1]))
+		res.sumUp(job, rows[len(rows)-1])
 	}
 	if len(rows) < len(p.windows) {
 		job.Notef("No unbroken run of %s frames is %s long, so there are no scores that far ahead.",
-			p.name, steps(res.trial.Horizons[len(rows)]))
+			p.Name, steps(res.trial.Horizons[len(rows)]))
 	}
 	if distance := res.mapErrors.mean("", model.Forward); !math.IsNaN(distance) {
 		job.Notef("The maps lie %.2g px from the true ones on average.", distance)
@@ -51,25 +53,63 @@ func (res results) note(job *pipeline.Job, p part) {
 	}
 }
 
-func describe(r row) string {
-	against, gain := "the same as", r.gain().Mean
-	switch {
-	case gain > 0:
-		against = fmt.Sprintf("%.0f%% below", 100*gain)
-	case gain < 0:
-		against = fmt.Sprintf("%.0f%% above", -100*gain)
-	case math.IsNaN(gain):
-		against = "against"
+var (
+	partWords = map[string]string{
+		score.Test: "Held-out", score.Unseen: "Held-out", score.Validation: "Validation",
+		score.InSample: "In-sample", score.All: "Whole-log",
 	}
-	frames := map[string]string{"test": "Held-out", "validation": "Validation", inSample: "In-sample", "all": "Whole-log"}[r.split]
-	return fmt.Sprintf("%s RMSE %s ahead is %.4f, %s copying the last frame (%.4f), over %d windows; the model is sure of %.0f%% of the image.",
-		frames, steps(r.horizon), r.summary(plain).Mean, against, r.copying(), len(r.windows), 100*r.summary(predicted).Mean)
+	baselineWords = map[string]string{
+		copyName: "copying the last frame", meanName: "the mean frame", flowName: "repeating the previous flow",
+		blurredCopyName: "a blurred copy of the last frame", blurredFlowName: "repeating the previous flow, blurred",
+	}
+)
+
+func (res results) sumUp(job *pipeline.Job, r row) {
+	text := fmt.Sprintf("%s RMSE %s ahead is %.4f, %s %s (%.4f)", partWords[r.split], steps(r.horizon), r.rmse(),
+		against(r, copyName), baselineWords[copyName], r.of(copyName).rmse())
+	best := res.bestBaseline(r)
+	if best != copyName {
+		text += fmt.Sprintf(" and %s the best baseline, %s (%.4f)", against(r, best), baselineWords[best], r.of(best).rmse())
+	} else if res.lists(baselineNames[1:]...) {
+		text += ", which is the best baseline"
+	}
+	job.Notef("%s, over %d windows; the model is sure of %.0f%% of the image.",
+		text, len(r.windows), 100*r.summary(predicted).Mean)
+	if best != copyName && r.gainOver(best).Mean <= 0 {
+		job.Warnf("At %s ahead, the model does not beat %s, which reads no commands.", steps(r.horizon), baselineWords[best])
+	}
+}
+
+func against(r row, baseline string) string {
+	switch gain := r.gainOver(baseline).Mean; {
+	case gain > 0:
+		return fmt.Sprintf("%.0f%% below", 100*gain)
+	case gain < 0:
+		return fmt.Sprintf("%.0f%% above", -100*gain)
+	case math.IsNaN(gain):
+		return "against"
+	}
+	return "the same as"
+}
+
+// noteWhatWasSeen says where the log's own split does not tell what the model was learned from.
+func (res results) noteWhatWasSeen(job *pipeline.Job, d score.Division) {
+	heldOut := d.Seen(robotlog.Validation, robotlog.Test)
+	switch {
+	case d.Unrecorded:
+		job.Notef("The model does not record what it was learned from, so it may have seen these frames.")
+	case res.Frames == "held-out" && len(heldOut) > 0:
+		job.Warnf("The model was learned from %d of the pairs that this log holds out, so those do not count as held-out.",
+			len(heldOut))
+	case res.Frames == "all" && res.trial.Model.Header().Training != nil:
+		job.Notef("The model was learned from %d of these pairs.", len(heldOut)+len(d.Seen(robotlog.Train)))
+	}
 }
 
 func steps(n int) string { return fmt.Sprint(n, " ", english.PluralWord(n, "step", "")) }
 
 func (res results) warnIfWeak(job *pipeline.Job, r row) {
-	gain := r.gain().Mean
+	gain := r.gainOver(copyName).Mean
 	if gain >= usefulGain {
 		return
 	}

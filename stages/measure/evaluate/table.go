@@ -24,6 +24,19 @@ type row struct {
 	windows                   []score.Window
 }
 
+// The names in the predictor column.
+const (
+	modelName       = "model"
+	copyName        = "copy"
+	meanName        = "mean"
+	flowName        = "flow"
+	blurredCopyName = "blurred-copy"
+	blurredFlowName = "blurred-flow"
+)
+
+// baselineNames are in the table's order, in which a baseline comes before its blurred form.
+var baselineNames = []string{copyName, meanName, flowName, blurredCopyName, blurredFlowName}
+
 // distances picks the row's predictor out of a window.
 func (r row) distances(w score.Window) score.Distances {
 	switch r.predictor {
@@ -31,8 +44,20 @@ func (r row) distances(w score.Window) score.Distances {
 		return w.Copy
 	case meanName:
 		return w.Mean
+	case flowName:
+		return w.Flow
+	case blurredCopyName:
+		return w.BlurredCopy
+	case blurredFlowName:
+		return w.BlurredFlow
 	}
 	return w.Model
+}
+
+// of returns another predictor's row of the same windows.
+func (r row) of(predictor string) row {
+	r.predictor = predictor
+	return r
 }
 
 func (r row) summarise(of func(score.Window) float64) score.Summary {
@@ -52,25 +77,47 @@ func sure(d score.Distances) float64      { return d.Sure }
 func authors(d score.Distances) float64   { return d.Authors }
 func predicted(d score.Distances) float64 { return d.Predicted }
 func certainty(d score.Distances) float64 { return d.Certainty }
+func flowError(d score.Distances) float64 { return d.FlowError }
 func judged(d score.Distances) float64    { return d.Judged }
 
 func (r row) summary(m measure) score.Summary {
 	return r.summarise(func(w score.Window) float64 { return m(r.distances(w)) })
 }
 
-func (r row) copying() float64 {
-	r.predictor = copyName
-	return r.summary(plain).Mean
-}
+func (r row) rmse() float64 { return r.summary(plain).Mean }
 
-// gain is the share of copying's error that the predictor removes. Its interval comes from the differences window
-// by window, which vary far less than either error.
-func (r row) gain() score.Summary {
-	copying := r.copying()
-	if copying == 0 {
+// gainOver is the share of a baseline's error that the predictor removes. Its interval comes from the differences
+// window by window, which vary far less than either error.
+func (r row) gainOver(baseline string) score.Summary {
+	other := r.of(baseline)
+	rmse := other.rmse()
+	if rmse == 0 {
 		return score.Summarise(nil, r.horizon)
 	}
-	return r.summarise(func(w score.Window) float64 { return (w.Copy.Plain - r.distances(w).Plain) / copying })
+	return r.summarise(func(w score.Window) float64 { return (other.distances(w).Plain - r.distances(w).Plain) / rmse })
+}
+
+// bestBaseline is the one with the least error on the row's windows. Copying always takes part.
+func (res results) bestBaseline(r row) string {
+	best := copyName
+	for _, name := range baselineNames {
+		if res.lists(name) && r.of(name).rmse() < r.of(best).rmse() {
+			best = name
+		}
+	}
+	return best
+}
+
+// blur is the standard deviation in pixels of a blurred baseline's blur, and NaN for any other predictor.
+func (res results) blur(r row) float64 {
+	h := slices.Index(res.trial.Horizons, r.horizon)
+	switch r.predictor {
+	case blurredCopyName:
+		return res.trial.CopyBlurs[h]
+	case blurredFlowName:
+		return res.trial.FlowBlurs[h]
+	}
+	return math.NaN()
 }
 
 func (res results) rows(parts []part) []row {
@@ -81,8 +128,8 @@ func (res results) rows(parts []part) []row {
 	var rows []row
 	for _, p := range parts {
 		for _, command := range commands {
-			for _, predictor := range []string{modelName, copyName, meanName} {
-				if predictor != modelName && !slices.Contains(res.Baselines, predictor) {
+			for _, predictor := range append([]string{modelName}, baselineNames...) {
+				if predictor != modelName && !res.lists(predictor) {
 					continue
 				}
 				for h, windows := range p.windows {
@@ -90,7 +137,7 @@ func (res results) rows(parts []part) []row {
 						isOther := func(w score.Window) bool { return res.trial.Log.Steps[w.Start].Command != command }
 						windows = slices.DeleteFunc(slices.Clone(windows), isOther)
 					}
-					rows = append(rows, row{p.name, command, predictor, res.trial.Horizons[h], windows})
+					rows = append(rows, row{p.Name, command, predictor, res.trial.Horizons[h], windows})
 				}
 			}
 		}
@@ -129,7 +176,7 @@ func (res results) cells(r row) []cell {
 		spreads = append(spreads, cell{column + "_p10", table.Float(s.P10)}, cell{column + "_p90", table.Float(s.P90)})
 	}
 	addDistance("rmse", plain)
-	addInterval("gain", r.gain())
+	addInterval("gain", r.gainOver(copyName))
 	addDistance("weighted_rmse", weighted)
 	if res.AuthorsWeighting {
 		addDistance("authors_rmse", authors)
@@ -146,6 +193,11 @@ func (res results) cells(r row) []cell {
 	add("map_error", forward)
 	add("map_error_share", forward/float64(header.Size.Width))
 	add("inverse_map_error", inverse)
+	best := res.bestBaseline(r)
+	cells = append(cells, cell{"best_baseline", table.Text(best)})
+	addInterval("gain_over_best", r.gainOver(best))
+	addInterval("flow_error", r.summary(flowError))
+	add("blur", res.blur(r))
 	return append(append(cells, spreads...),
 		cell{"weighted_windows", table.Int(r.summary(weighted).Count)}, cell{"sure_windows", table.Int(r.summary(sure).Count)},
 		cell{"simulated", table.Bool(res.trial.Log.Simulated)})

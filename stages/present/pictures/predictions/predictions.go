@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/chart"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/score"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
@@ -26,6 +27,7 @@ type Settings struct {
 	Examples  int    `toml:"examples" doc:"How many strips to show. They are spread evenly over the held-out frames, or over all frames if none are held out."`
 	Starts    []int  `toml:"starts" doc:"The first frame of each strip, instead."`
 	Uncertain string `toml:"uncertain" choices:"grey,shown" doc:"Whether pixels fade to grey as their certainty falls below one half."`
+	Chaining  string `toml:"chaining" choices:"composed,in-view,repeated" doc:"How maps predict several steps, as in evaluate."`
 	figure.Settings
 }
 
@@ -38,7 +40,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		{Name: "model", Doc: "The models, of any kind.", Types: []pipeline.Type{artifact.Model}, Gather: true},
 		{Name: "log", Doc: "The log to predict.", Types: []pipeline.Type{artifact.Log}},
 	},
-	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Examples: 2, Uncertain: "grey"},
+	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Examples: 2, Uncertain: "grey", Chaining: string(predict.Composed)},
 	Check: func(s Settings) error {
 		const most = 16
 		return cmp.Or(
@@ -56,8 +58,9 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 // A predictor is a model, and the log's actions as it reads them.
 type predictor struct {
 	predict.Predictor
-	label   string
-	actions []predict.Action
+	label    string
+	actions  []predict.Action
+	division score.Division
 }
 
 func run(ctx context.Context, job *pipeline.Job, s Settings) error {
@@ -71,11 +74,15 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	models := make([]predictor, len(sources))
 	for i, source := range sources {
 		m := &models[i]
-		m.Predictor, err = kinds.Open(source.Path(artifact.ModelFile), predict.Composed)
+		m.Predictor, err = kinds.Open(source.Path(artifact.ModelFile), predict.Chaining(s.Chaining))
 		if err != nil {
 			return err
 		}
 		m.actions, err = score.Actions(log, m.Predictor)
+		if err != nil {
+			return err
+		}
+		m.division, err = score.Divide(ctx, log, m.Header(), slices.Max(s.Horizons))
 		if err != nil {
 			return err
 		}
@@ -105,17 +112,23 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 			scores = append(scores, own...)
 		}
 	}
-	f.Note = pictures.Note(s.note(log, starts), missing, trimmed)
+	f.Note = pictures.Note(s.note(models, starts), missing, trimmed)
 	return s.Save(job, f, table.FromRows(scores))
 }
 
-func (s Settings) note(log *robotlog.Log, starts []int) string {
+func (s Settings) note(models []predictor, starts []int) string {
+	var parts []string
+	for _, m := range models {
+		parts = append(parts, lists.Map(starts, m.division.NameAt)...)
+	}
 	note := "Held-out frames."
-	if slices.ContainsFunc(starts, func(k int) bool { return log.Steps[k].Split == robotlog.Train }) {
+	if slices.Contains(parts, score.InSample) {
 		note = "Training frames."
+	} else if slices.Contains(parts, score.All) {
+		note = ""
 	}
 	if s.Uncertain == "grey" {
-		note += " Grey: the model is unsure."
+		note = pictures.Note(note, "Grey: the model is unsure.")
 	}
 	return note
 }
@@ -147,8 +160,15 @@ func (s Settings) windows(log *robotlog.Log, models []predictor) (starts, horizo
 		return s.Starts, horizons, nil
 	}
 
-	for _, split := range []robotlog.Split{robotlog.Test, robotlog.Validation, robotlog.Train} {
-		candidates, longest := score.Starts(log, split), 0
+	// The starts of the frames that no model has seen come first.
+	isUnseen := func(k int) bool {
+		return !slices.ContainsFunc(models, func(m predictor) bool { return m.division.NameAt(k) == score.InSample })
+	}
+	splits := lists.Map([]robotlog.Split{robotlog.Test, robotlog.Validation, robotlog.Train},
+		func(split robotlog.Split) []int { return score.Starts(log, split) })
+	unseen := lists.Map(splits, func(starts []int) []int { return lists.Where(starts, isUnseen) })
+	for _, candidates := range append(unseen, splits...) {
+		longest := 0
 		for _, k := range candidates {
 			longest = max(longest, reach[k])
 		}

@@ -9,6 +9,7 @@ import (
 	"example.com/diffeolab/internal/chart/mapimage"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/score"
+	"example.com/diffeolab/internal/numeric/texel"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -46,27 +47,18 @@ func (s strip) observed(start int) ([]chart.Panel, error) {
 }
 
 func (s strip) predicted(ctx context.Context, m predictor, start int) (panels []chart.Panel, scores []scored, err error) {
+	size, pictures := m.Header().Size, map[int]*predict.Picture{}
 	trial := score.Trial{Log: s.log, Model: m.Predictor, Horizons: s.Horizons}
+	trial.Inspect = func(_, horizon int, predicted []texel.Texel, _ []texel.Reading) {
+		pictures[horizon] = &predict.Picture{Size: size, Pixels: slices.Clone(predicted)}
+	}
 	windows, err := trial.Run(ctx, []int{start})
 	if err != nil {
 		return nil, nil, err
 	}
-	first, err := s.log.Image(start)
-	if err != nil {
-		return nil, nil, err
-	}
-	rollout := m.NewRollout()
-	rollout.Start(predict.PictureOf(first.Resize(m.Header().Size), s.log.Masked))
 	panels = []chart.Panel{chart.Words("predicted by\n" + m.label)}
-	for step := range slices.Max(s.Horizons) {
-		if err := rollout.Step(m.actions[start+step]); err != nil {
-			return nil, nil, err
-		}
-		h := slices.Index(s.Horizons, step+1)
-		if h < 0 {
-			continue
-		}
-		picture, window := rollout.Picture(), windows[h][0]
+	for h, horizon := range s.Horizons {
+		picture, window := pictures[horizon], windows[h][0]
 		panel := chart.Picture{Caption: fmt.Sprintf("RMSE %.3f (copy %.3f)", window.Model.Plain, window.Copy.Plain)}
 		if im := picture.Image(s.log.Channels); s.Uncertain == "grey" {
 			panel.Image = s.detail.Faded(im, picture.Certainty())
@@ -74,7 +66,7 @@ func (s strip) predicted(ctx context.Context, m predictor, start int) (panels []
 			panel.Image = s.detail.Frame(im)
 		}
 		panels = append(panels, panel)
-		scores = append(scores, scored{start, m.label, step + 1, window.Model.Plain, window.Copy.Plain})
+		scores = append(scores, scored{start, m.label, horizon, window.Model.Plain, window.Copy.Plain})
 	}
 	return panels, scores, nil
 }
