@@ -126,14 +126,13 @@ func TestFramesFromAnotherProgram(t *testing.T) {
 	for k := 40; k < 78; k++ {
 		write(k, s.frames[k+2])
 	}
-	inputs := stagetest.Inputs{"log": s.inputs(t)["log"], "predicted": {stagetest.Folder(t, "files", dir)}}
+	inputs := stagetest.Inputs{"log": s.inputs(t)["log"], "model": {stagetest.Folder(t, "files", dir)}}
 	if got := evaluate(t, inputs, func(s *Settings) { s.Horizons = []int{2} }); got.find(modelName, 2, "gain") != 1 {
 		t.Errorf("the true frames gain %v", got.find(modelName, 2, "gain"))
 	}
-	delete(inputs, "predicted")
 	write(50, frame.New(frame.Size{Width: 4, Height: 4}, 3))
 	for horizon, want := range map[int]string{1: "lack 40-1.png", 2: "50-2.png has 4x4"} {
-		change := func(s *Settings) { s.Horizons, s.Predicted = []int{horizon}, pipeline.Path(dir) }
+		change := func(s *Settings) { s.Horizons = []int{horizon} }
 		if _, err := stagetest.Run(t, Kind, change, inputs); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

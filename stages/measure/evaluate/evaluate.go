@@ -3,8 +3,6 @@ package evaluate
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -18,13 +16,12 @@ import (
 
 // Settings are the stage's settings.
 type Settings struct {
-	Horizons         []int         `toml:"horizons" doc:"Numbers of steps to predict ahead. Every window of that length within an episode is scored."`
-	Frames           string        `toml:"frames" choices:"held-out,training,all" doc:"Frames to predict. Held-out ones are the validation and test frames that the model was not learned from, scored apart. Without those, they are any others that it has not seen, or else some that it has."`
-	Baselines        []string      `toml:"baselines" choices:"copy,mean,flow,blurred-copy,blurred-flow" doc:"Predictors to score on the same windows: copying the last frame, the mean training frame, repeating the previous optical flow, and copy and flow under the blur that is best on training frames."`
-	Chaining         string        `toml:"chaining" choices:"composed,in-view,repeated" doc:"How maps predict several steps: composed and applied once; the same, but losing whatever leaves the view, as in the paper; or each applied to the last prediction, as the paper's authors did."`
-	Predicted        pipeline.Path `toml:"predicted" doc:"Instead of a model, a folder of frames that another program predicted, named START-HORIZON.png."`
-	AuthorsWeighting bool          `toml:"authors_weighting" doc:"Add authors_rmse, eq. 7 as its authors computed it: weighted by certainty z but divided by the sum of √z, so fading certainty alone lowers it."`
-	ByCommand        bool          `toml:"by_command" doc:"Score windows apart by their first command, in a command column."`
+	Horizons         []int    `toml:"horizons" doc:"Numbers of steps to predict ahead. Every window of that length within an episode is scored."`
+	Frames           string   `toml:"frames" choices:"held-out,training,all" doc:"Frames to predict. Held-out ones are the validation and test frames that the model was not learned from, scored apart. Without those, they are any others that it has not seen, or else some that it has."`
+	Baselines        []string `toml:"baselines" choices:"copy,mean,flow,blurred-copy,blurred-flow" doc:"Predictors to score on the same windows: copying the last frame, the mean training frame, repeating the previous optical flow, and copy and flow under the blur that is best on training frames."`
+	Chaining         string   `toml:"chaining" choices:"composed,in-view,repeated" doc:"How maps predict several steps: composed and applied once; the same, but losing whatever leaves the view, as in the paper; or each applied to the last prediction, as the paper's authors did."`
+	AuthorsWeighting bool     `toml:"authors_weighting" doc:"Add authors_rmse, eq. 7 as its authors computed it: weighted by certainty z but divided by the sum of √z, so fading certainty alone lowers it."`
+	ByCommand        bool     `toml:"by_command" doc:"Score windows apart by their first command, in a command column."`
 }
 
 // maxHorizon is far beyond any useful prediction, and catches a slip before it takes hours.
@@ -40,10 +37,9 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		"and map_error, in pixels, where the true maps are known.",
 	Makes: artifact.Table,
 	Roles: []pipeline.Role{
-		{Name: "model", Doc: "The model to judge.", Types: []pipeline.Type{artifact.Model}, Optional: true},
+		{Name: "model", Doc: "The model to judge, or the frames that another program predicted, named START-HORIZON.png.", Types: []pipeline.Type{artifact.Model, "files"}},
 		{Name: "log", Doc: "The log to predict.", Types: []pipeline.Type{artifact.Log}},
 		{Name: "judge", Doc: "A model whose certainty picks the pixels of sure_rmse, so that several models are scored on the same ones. Without it, the model itself does.", Types: []pipeline.Type{artifact.Model}, Optional: true},
-		{Name: "predicted", Doc: "Instead of a model, an exec stage that writes predicted frames, named START-HORIZON.png.", Types: []pipeline.Type{"files"}, Optional: true},
 	},
 	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Frames: "held-out", Baselines: baselineNames, Chaining: string(predict.Composed)},
 	Check: func(s Settings) error {
@@ -112,7 +108,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 func newTrial(ctx context.Context, job *pipeline.Job, log *robotlog.Log, s Settings) (t *score.Trial, err error) {
 	t = &score.Trial{Log: log, Horizons: slices.Compact(slices.Sorted(slices.Values(s.Horizons))), Authors: s.AuthorsWeighting}
 	t.Flow = s.lists(flowName, blurredFlowName)
-	if t.Model, err = subject(job, log, s); err != nil {
+	if t.Model, err = open(job.Input("model"), log, s); err != nil {
 		return nil, err
 	}
 	if judge := job.Input("judge"); judge != nil {
@@ -131,23 +127,11 @@ func (s Settings) lists(baselines ...string) bool {
 	return slices.ContainsFunc(baselines, func(name string) bool { return slices.Contains(s.Baselines, name) })
 }
 
-// subject returns what is to be judged.
-func subject(job *pipeline.Job, log *robotlog.Log, s Settings) (predict.Predictor, error) {
-	model, program := job.Input("model"), job.Input("predicted")
-	switch {
-	case model != nil && program == nil && s.Predicted == "":
-		return open(model, log, s)
-	case model == nil && program != nil && s.Predicted == "":
-		return &predictedFrames{log.Size, s.Horizons, program.Path}, nil
-	case model == nil && program == nil && s.Predicted != "":
-		locate := func(name string) string { return filepath.Join(string(s.Predicted), name) }
-		return &predictedFrames{log.Size, s.Horizons, locate}, nil
-	}
-	return nil, errors.New("give one thing to score: a model or an exec stage in from, or a folder as predicted")
-}
-
 // open reads a model. Maps from another program have no footer to say that the frame wraps around, so the log does.
 func open(in *pipeline.Input, log *robotlog.Log, s Settings) (predict.Predictor, error) {
+	if in.Type != artifact.Model {
+		return &predictedFrames{log.Size, s.Horizons, in.Path}, nil
+	}
 	p, err := kinds.Open(in.Path(artifact.ModelFile), predict.Chaining(s.Chaining))
 	maps, hasMaps := p.(*predict.Maps)
 	if !hasMaps || maps.Model.Method != "" || !log.WrapX {
