@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A Job is one run of a stage, at one point of its sweep. Its output is every
@@ -24,6 +25,10 @@ type Job struct {
 	mu      sync.Mutex
 	outcome Outcome
 }
+
+// Transcript is the file in which a job may keep what its program printed. It is
+// published, but is no part of the output that later jobs see or --check compares.
+const Transcript = "printed-output.log"
 
 // A Host gives a job access to the cache.
 type Host interface {
@@ -43,6 +48,8 @@ type Outcome struct {
 	Shape  Shape   `json:",omitzero"`
 	// Reads lists the files declared with Job.Reads.
 	Reads []string `json:"-"`
+	// Untimed is the time spent in Job.Untimed.
+	Untimed time.Duration `json:"-"`
 }
 
 // A Note is a line for the user.
@@ -140,6 +147,14 @@ func (j *Job) SetShape(s Shape) { j.record(func(o *Outcome) { o.Shape = s }) }
 // covered already, and cost nothing to declare.
 func (j *Job) Reads(paths ...string) {
 	j.record(func(o *Outcome) { o.Reads = append(o.Reads, paths...) })
+}
+
+// Untimed does work that a timing of the job should leave out.
+func (j *Job) Untimed(work func() error) error {
+	began := time.Now()
+	err := work()
+	j.record(func(o *Outcome) { o.Untimed += time.Since(began) })
+	return err
 }
 
 // Shared returns the path of a read-only file derived from an input, calling

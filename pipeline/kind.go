@@ -35,6 +35,8 @@ type Path string
 //	doc:"..."           its entry in the reference
 //	choices:"a,b"       the values that a string, or a list of them, may take
 //	required:"true"     it has no default
+//	limit:"true"        it cannot change the output, and so stays out of the key
+//	local:"true"        it describes this machine, and so stays out of manifests
 //
 // A setting is a bool, number, string, time.Duration, Path or
 // encoding.TextUnmarshaler, or a list, string-keyed map or struct of settings.
@@ -55,13 +57,27 @@ type Spec[S any] struct {
 	// SeesExport sets Job.Exporting, for a kind whose published files are too
 	// costly to make always. Changing export then reruns the job.
 	SeesExport bool
-	Defaults   S
+	// RunsProgram says that a job's work is done by another program, in the
+	// experiment's folder. Such a job needs no process of its own besides.
+	RunsProgram bool
+	Defaults    S
 	// Complete fills in fields tagged toml:"-" from the surroundings, given the
 	// experiment's folder. The key covers them like any other. It may be nil.
 	Complete func(s *S, dir string) error
 	// Check refuses impossible settings, with Invalid, before any work starts.
 	// It may be nil.
 	Check func(S) error
+	// Ignores lists the settings that have no effect in s, and names the one that
+	// makes it so. A stage may not give a setting that all its points ignore.
+	// It may be nil.
+	Ignores func(s S) (keys []string, because string)
+	// Columns lists every column that the kind's table can have, so that a
+	// misspelt one is refused before the run. It is nil if only a run can tell.
+	Columns func() []string
+	// Preview takes the place of Columns in a kind that gathers tables. It refuses
+	// settings that name what the inputs lack, and returns nil if only a run can
+	// tell its own columns. It may be nil.
+	Preview func(s S, inputs []Heading) (columns []string, err error)
 	// Needs estimates what a job will take and make, from the shapes of its
 	// inputs by role. It may be nil for a job that needs little memory.
 	Needs func(S, Shapes) Needs
@@ -89,6 +105,13 @@ type Role struct {
 	Everything bool
 }
 
+// A Heading is what is known, before the run, of a stage that is gathered.
+type Heading struct {
+	Stage   string
+	Axes    []string
+	Columns []string // of its table; nil if only a run can tell
+}
+
 // A Shape is the extent of an artifact. Zero means unknown or not applicable.
 type Shape struct {
 	Frames, Width, Height, Channels int `json:",omitempty"`
@@ -107,7 +130,7 @@ type Needs struct {
 }
 
 // A Kind is a Spec with the type of its settings erased. Its functions are
-// never nil, and take a pointer to the settings.
+// never nil, except Preview, and take a pointer to the settings.
 type Kind struct {
 	Name, Doc    string
 	Package      string // import path of the package that defines it
@@ -115,10 +138,14 @@ type Kind struct {
 	Methods      []*Kind // see WithMethods
 	Intermediate bool
 	SeesExport   bool
+	RunsProgram  bool
 	Defaults     func() Settings // a new shallow copy
 	Makes        func(Settings) Type
 	Complete     func(s Settings, dir string) error
 	Check        func(Settings) error
+	Ignores      func(Settings) (keys []string, because string)
+	Columns      func() []string
+	Preview      func(Settings, []Heading) ([]string, error) // nil if the Spec's is
 	Needs        func(Settings, Shapes) Needs
 	Run          func(context.Context, *Job, Settings) error
 }
@@ -128,13 +155,14 @@ type Settings any
 
 // Define makes a kind. Its code is the calling package and all that it imports.
 func Define[S any](spec Spec[S]) *Kind {
-	return &Kind{
+	kind := &Kind{
 		Name:         spec.Name,
 		Doc:          spec.Doc,
 		Package:      callingPackage(),
 		Roles:        spec.Roles,
 		Intermediate: spec.Intermediate,
 		SeesExport:   spec.SeesExport,
+		RunsProgram:  spec.RunsProgram,
 		Defaults: func() Settings {
 			s := spec.Defaults
 			return &s
@@ -157,6 +185,18 @@ func Define[S any](spec Spec[S]) *Kind {
 			}
 			return spec.Check(*s.(*S))
 		},
+		Ignores: func(s Settings) ([]string, string) {
+			if spec.Ignores == nil {
+				return nil, ""
+			}
+			return spec.Ignores(*s.(*S))
+		},
+		Columns: func() []string {
+			if spec.Columns == nil {
+				return nil
+			}
+			return spec.Columns()
+		},
 		Needs: func(s Settings, inputs Shapes) Needs {
 			if spec.Needs == nil {
 				return Needs{}
@@ -167,6 +207,10 @@ func Define[S any](spec Spec[S]) *Kind {
 			return spec.Run(ctx, job, *s.(*S))
 		},
 	}
+	if spec.Preview != nil {
+		kind.Preview = func(s Settings, inputs []Heading) ([]string, error) { return spec.Preview(*s.(*S), inputs) }
+	}
+	return kind
 }
 
 // callingPackage returns the import path of the caller of Define.

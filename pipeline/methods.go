@@ -36,6 +36,15 @@ func (k *Kind) WithMethods(methods ...*Kind) *Kind {
 		}
 		return nil
 	}
+	k.Ignores = func(s Settings) (keys []string, because string) {
+		_, own := k.Method(s)
+		for _, f := range settingFields(s)[1:] { // the first is method
+			if !reflect.ValueOf(own).Elem().FieldByName(f.Name).IsValid() {
+				keys = append(keys, f.Tag.Get("toml"))
+			}
+		}
+		return keys, "method"
+	}
 	k.Needs = func(s Settings, inputs Shapes) Needs {
 		method, own := k.Method(s)
 		return method.Needs(own, inputs)

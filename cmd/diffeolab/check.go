@@ -35,7 +35,7 @@ func (f *runFlags) check(cmd *cobra.Command, w work) error {
 	if err != nil {
 		return err
 	}
-	if err := s.claim(); err != nil {
+	if err := s.checkOwners(); err != nil {
 		return err
 	}
 	return s.runAnd(cmd.Context(), s.compare)

@@ -58,6 +58,9 @@ func (c *clusterFlags) chosen(cmd *cobra.Command, f *runFlags) (_ bool, err erro
 	if c.resources.CPUs < 1 || c.resources.Batch < 0 {
 		return false, refuse(errors.New("--slurm-cpus and --slurm-batch must be positive"))
 	}
+	if err := c.resources.Check(); err != nil {
+		return false, refuse(err)
+	}
 	if _, err := exec.LookPath("sbatch"); err != nil {
 		return false, refuse(errors.New("--executor slurm needs Slurm's sbatch, which is not on the PATH"))
 	}
@@ -105,13 +108,15 @@ func (c *clusterFlags) run(cmd *cobra.Command, f runFlags, w work) error {
 	if err != nil {
 		return err
 	}
-	queue := slurm.Queue{Name: "diffeolab-" + content.String(canonical(".") + program + string(description))[:8]}
+	name := "diffeolab-" + content.String(canonical(".") + program + string(description))[:8]
+	queue := slurm.Queue{Name: name, Cluster: c.resources.Cluster()}
 	if left, err := c.awaitEarlier(ctx, cmd, queue); left || err != nil {
 		return err
 	}
 	if err := s.Probe(ctx); err != nil {
 		return err
 	}
+	s.Force = nil // from here on, the tasks see to it
 	pending := s.In(runner.Pending)
 	if len(pending) == 0 {
 		s.supersedeSubmissions()
@@ -122,7 +127,7 @@ func (c *clusterFlags) run(cmd *cobra.Command, f runFlags, w work) error {
 			return refuse(err)
 		}
 	}
-	submission, err := slurm.Prepare(s.Runner, queue, c.resources, description)
+	submission, err := slurm.Prepare(ctx, s.Runner, queue, c.resources, description)
 	if err != nil {
 		return err
 	}
@@ -238,10 +243,16 @@ func (w clusterWork) runBatch(cmd *cobra.Command, submission *slurm.Submission, 
 		for _, index := range own {
 			options.Goals = append(options.Goals, plan.Jobs[index])
 		}
+		isOwn := func(job *experiment.Job) bool {
+			_, found := slices.BinarySearch(own, job.Index)
+			return found
+		}
+		isForced := options.Force
+		options.Force = func(job *experiment.Job) bool { return isOwn(job) && isForced(job) }
 		options.Memory = memory
 		options.Observer = slurm.Recorder{Observer: options.Observer, Submission: submission}
 		options.Elsewhere = func(job *experiment.Job) error {
-			if _, found := slices.BinarySearch(own, job.Index); found {
+			if isOwn(job) {
 				return nil
 			}
 			return submission.Failure(job)
@@ -263,7 +274,9 @@ func publishSubmission(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	s, err := w.start(cmd, func(_ *experiment.Plan, options *runner.Options) { options.Elsewhere = submission.Failure })
+	s, err := w.start(cmd, func(_ *experiment.Plan, options *runner.Options) {
+		options.Elsewhere, options.Force = submission.Failure, nil
+	})
 	if err != nil {
 		return err
 	}

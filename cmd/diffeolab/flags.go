@@ -3,32 +3,30 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"example.com/diffeolab/experiments"
+	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/pipeline/cache"
 	"example.com/diffeolab/pipeline/experiment"
 	"example.com/diffeolab/pipeline/machine"
+	"example.com/diffeolab/pipeline/settings"
 )
 
 // defaultCacheSize holds a few of the largest logs with their pixel histories.
 const defaultCacheSize = "50GiB"
 
-// parseSize reads a number of bytes such as 2GB or 512MiB.
 func parseSize(flag, text string) (int64, error) {
-	n, err := humanize.ParseBytes(text)
-	// The library would read a decimal comma as a thousands separator.
-	if err != nil || n > math.MaxInt64 || strings.Contains(text, ",") {
-		return 0, refuse(fmt.Errorf("--%s: %q is not a size such as 1.5GB or 512MiB", flag, text))
+	n, err := settings.ParseSize(text)
+	if err != nil {
+		return 0, refuse(fmt.Errorf("--%s: %w", flag, err))
 	}
-	return int64(n), nil
+	return n, nil
 }
 
 // cacheFlags say where the cache is and how large it may grow.
@@ -59,13 +57,19 @@ func (f *cacheFlags) size(flag string) (int64, error) {
 type runFlags struct {
 	cacheFlags
 	Out, Name, Until string
-	Sets             []string
+	Sets, Force      []string
 	Jobs             int
 	Memory           string
 	FailFast         bool
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
+	f.registerPlanning(cmd)
+	cmd.Flags().StringArrayVar(&f.Force, "force", nil, "run `STAGE` again even if it is cached; may be repeated")
+}
+
+// registerPlanning adds the flags that also suit a command which runs nothing.
+func (f *runFlags) registerPlanning(cmd *cobra.Command) {
 	f.cacheFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.Out, "out", ".", "write results/ and figures/ in `DIR`")
@@ -94,6 +98,20 @@ func (f *runFlags) request(names []string) (experiment.Request, error) {
 		request.Overrides = append(request.Overrides, override)
 	}
 	return request, nil
+}
+
+// forced returns the test of whether --force names a job's stage.
+func (f *runFlags) forced(plan *experiment.Plan) (func(*experiment.Job) bool, error) {
+	var names []string
+	for _, stage := range plan.Stages {
+		names = append(names, stage.Ref())
+	}
+	for _, name := range f.Force {
+		if !slices.Contains(names, name) {
+			return nil, refuse(fmt.Errorf("--force: the run has no stage %q; %s", name, naming.Hint(name, names)))
+		}
+	}
+	return func(job *experiment.Job) bool { return slices.Contains(f.Force, job.Stage.Ref()) }, nil
 }
 
 func (f *runFlags) memory() (int64, error) {

@@ -69,12 +69,16 @@ func main() {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		if <-signals == os.Interrupt {
 			cancel(errCtrlC)
 		}
 		cancel(nil)
-		signal.Stop(signals) // so that a second one kills
+		// A second one kills, except for SIGHUP, which a closing terminal and its shell both send.
+		signal.Reset(os.Interrupt, syscall.SIGTERM)
 	}()
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -34,7 +34,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("JOURNAL", filepath.Join(env.WorkDir, "journal"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "ran": ran, "damage": damage, "rewrite": rewrite},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "ran": ran, "damage": damage, "rewrite": rewrite, "unix2dos": unix2dos,
+		},
 	})
 }
 
@@ -68,6 +70,11 @@ func rewrite(ts *testscript.TestScript, _ bool, args []string) {
 	if !replaceQuietly(ts, ts.MkAbs(args[0]), args[1], args[2]) {
 		ts.Fatalf("%s lacks %q", args[0], args[1])
 	}
+}
+
+// unix2dos FILE gives a file the line ends of a checkout on Windows.
+func unix2dos(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n")), 0o666))
 }
 
 // damage OLD NEW does that to every file in the cache that has the text.

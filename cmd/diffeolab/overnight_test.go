@@ -3,10 +3,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -194,15 +199,133 @@ sweep.memory = [600, 500, 300, 100]
 sweep.idle = { from = 1, to = 4 }
 `)
 	p.run(0, "--jobs", "8", "--memory", "1000")
-	most := 0
+	inUse, most := 0, 0
 	for _, line := range p.journal() {
-		var inUse int
-		_, err := fmt.Sscanf(line, "say x with %d", &inUse)
+		var taken int
+		_, err := fmt.Sscanf(line, "say x takes %d", &taken)
 		check(t, err)
+		inUse += taken
 		most = max(most, inUse)
 	}
 	// More than any one job takes shows that small ones filled the gaps.
 	if most > 1000 || most <= 600 {
 		t.Errorf("at most %d bytes were in use", most)
+	}
+}
+
+func TestRunningOutOfMemoryCostsOnePoint(t *testing.T) {
+	if policy, _ := os.ReadFile("/proc/sys/vm/overcommit_memory"); string(policy) != "0\n" {
+		t.Skip("this system may grant any amount of memory, and fail only when it is used")
+	}
+	t.Parallel()
+	p := newProject(t, `
+[stages.job]
+run = "say"
+word = "x"
+sweep.mishap = ["hog", "none"]
+
+[stages.summary]
+run = "list"
+from = "job"
+`)
+	output := p.run(exitFailed, "--jobs", "1")
+	const want = "point,text\njob.mishap=hog;,missing: it ran out of memory\njob.mishap=none;,x\n"
+	if got := p.outputs()["results/sweep/summary.csv"]; got != want || strings.Contains(output, "goroutine") {
+		t.Errorf("the table is\n%s\nafter\n%s", got, output)
+	}
+}
+
+func TestClosedTerminalLeavesNothing(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("the tests run under nohup")
+	}
+	t.Parallel()
+	p := newProject(t, `
+[stages.own]
+run = "say"
+mishap = "litter"
+
+[stages.program]
+run = "exec"
+command = ["sh", "-c", "(echo started >> journal; exec sleep 3600) > alive & wait"]
+`)
+	check(t, syscall.Mkfifo(p.path("alive"), 0o666))
+	check(t, os.Mkdir(p.path("tmp"), 0o777))
+	cmd, _ := p.command("run", "sweep.toml", "--jobs", "2")
+	cmd.Env = append(cmd.Env, "TMPDIR="+p.path("tmp"))
+	ended := start(t, cmd)
+	alive, err := os.Open(p.path("alive"))
+	check(t, err)
+	await(t, "both jobs", func() bool { return len(p.journal()) == 3 })
+	check(t, cmd.Process.Signal(syscall.SIGHUP))
+	<-ended
+	_, err = io.ReadAll(alive) // which ends when the program's child has
+	check(t, errors.Join(err, alive.Close()))
+	for _, dir := range []string{"tmp", "cache/diffeolab-cache-1/temp"} {
+		if left, _ := os.ReadDir(p.path(dir)); len(left) > 0 {
+			t.Errorf("%s keeps %v", dir, left)
+		}
+	}
+}
+
+func TestTwoRunsLeaveTheWholeOfOne(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sweepOf("a", 40))
+	variants := [][]string{{"--set", "log.path=sweep.toml"}, nil} // the same files, with other contents
+	var want []map[string]string
+	for _, flags := range variants {
+		p.run(0, flags...)
+		want = append(want, p.outputs())
+	}
+	for range 5 {
+		check(t, os.RemoveAll(p.path("results")))
+		other, output := p.command(append([]string{"run", "sweep.toml"}, variants[0]...)...)
+		ended := start(t, other)
+		p.run(0)
+		if <-ended; !other.ProcessState.Success() {
+			t.Fatal(output)
+		}
+		if got := p.outputs(); !maps.Equal(got, want[0]) {
+			p.requireOutputs(want[1])
+		}
+	}
+}
+
+func TestPeakMemoryCountsTheProgram(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+[stages.job]
+run = "exec"
+command = ["sh", "-c", "dd if=/dev/zero of=/dev/null bs=150000000 count=1; touch {out}/done"]
+timed = 1
+
+[stages.times]
+run = "timings"
+from = "job"
+columns = "enough = peak_mb >= 150"
+`)
+	p.run(0)
+	if got := p.outputs()["results/sweep/times.csv"]; got != "enough\ntrue\n" {
+		t.Error(got)
+	}
+}
+
+func TestAnotherFFmpegConvertsAgain(t *testing.T) {
+	real, err := exec.LookPath("ffmpeg")
+	if err != nil {
+		t.Skip("ffmpeg is absent")
+	}
+	t.Parallel()
+	p := newProject(t, "[stages.log]\nrun = 'convert'\npath = 'v.y4m'\n")
+	ask(t, real, "-v", "error", "-f", "lavfi", "-i", "testsrc2=s=64x48:r=10:d=4", "-pix_fmt", "yuv420p", p.path("v.y4m"))
+	check(t, os.WriteFile(p.path("v.csv"), []byte("time,command\n0,a\n1,b\n2,a\n3,b\n"), 0o666))
+	check(t, os.WriteFile(p.path("ffmpeg"), []byte("#!/bin/sh\necho ffmpeg version 99\n"), 0o755))
+	p.run(0)
+	for path, want := range map[string]string{filepath.Dir(real): "up to date", p.dir: "ffmpeg changed", p.path("none"): "up to date"} {
+		cmd, output := p.command("status", "sweep.toml")
+		cmd.Env = append(cmd.Env, "PATH="+path)
+		if err := cmd.Run(); err != nil || !strings.Contains(output.String(), want) {
+			t.Errorf("with PATH=%s: %v\n%s", path, err, output)
+		}
 	}
 }

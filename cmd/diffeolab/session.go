@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -70,15 +71,13 @@ func (f *runFlags) start(cmd *cobra.Command, w work, adjust func(*experiment.Pla
 	if err != nil {
 		return nil, err
 	}
+	if options.Force, err = f.forced(plan); err != nil {
+		return nil, err
+	}
 	options.Observer = s.display
 	options.Scanner = options.Cache.Scanner(publish.Folders(f.Out, names...)...)
 	if adjust != nil {
 		adjust(plan, &options)
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		// Left alone, the collector lets the heap grow to twice what jobs hold. A tenth
-		// is kept for memory outside the heap, and below 64 MiB the collector would never rest.
-		debug.SetMemoryLimit(max(options.Memory/10*9, 64<<20))
 	}
 	s.Runner, err = runner.New(plan, options)
 	return s, err
@@ -103,6 +102,7 @@ func (f *runFlags) options() (runner.Options, error) {
 		CodeHash: stages.Source().Hash,
 		Machine:  machine.Describe(),
 		Worker:   []string{self, "worker", "job"},
+		Isolate:  true,
 	}, nil
 }
 
@@ -137,6 +137,16 @@ func canonical(path string) string {
 
 // claim refuses to start work whose outputs could not be published.
 func (s *session) claim() error {
+	for _, e := range s.plan.Experiments {
+		if err := s.targets[e].Writable(); err != nil {
+			return refuse(err)
+		}
+	}
+	return s.checkOwners()
+}
+
+// checkOwners refuses folders that hold another experiment's results.
+func (s *session) checkOwners() error {
 	var errs []error
 	for _, e := range s.plan.Experiments {
 		target := s.targets[e]
@@ -162,6 +172,10 @@ func (s *session) finish(ctx context.Context) error {
 }
 
 func (s *session) runAnd(ctx context.Context, deliver func(context.Context) error) error {
+	// Otherwise a closed pipe, as after "| head", would end the process and leave its jobs' programs running.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
 	err := s.Run(ctx, func() error { return deliver(ctx) })
 	s.display.Close()
 	if errors.Is(err, runner.ErrOversized) {

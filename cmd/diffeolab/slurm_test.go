@@ -181,3 +181,41 @@ func TestLateSubmissionKeepsNewerResults(t *testing.T) {
 	awaitEmpty(t, queue)
 	p.requireOutputs(newer)
 }
+
+// One submission meets several things that sites and users configure: a hidden
+// partition, a MaxArraySize below its number of jobs, memory asked for per CPU, and
+// variables that filter squeue. Root sees hidden partitions, so it runs as nobody.
+func TestSlurmAsSitesConfigureIt(t *testing.T) {
+	needCluster(t)
+	const nobody = 65534
+	dir, err := os.MkdirTemp("", "diffeolab-site-") // t.TempDir is inside a private folder
+	check(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	self, err := os.Executable()
+	check(t, err)
+	local, p := newProject(t, sweepOf("a", 30)), project{t, dir}
+	local.run(0)
+	ask(t, "cp", local.path("sweep.toml"), dir)
+	ask(t, "install", "-m", "755", self, p.path("diffeolab"))
+	check(t, os.Chown(dir, nobody, nobody))
+
+	cmd, output := p.command("run", "sweep.toml", "--executor", "slurm", "--slurm-partition", "lab",
+		"--slurm-option=--mem-per-cpu=500M")
+	cmd.Path = p.path("diffeolab")
+	cmd.Env = append(cmd.Env, "SQUEUE_STATES=SUSPENDED", "SQUEUE_PARTITION=test", "SBATCH_WAIT=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	if err := cmd.Run(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	p.requireOutputs(local.outputs())
+}
+
+func TestSlurmForcesEachJobOnce(t *testing.T) {
+	needCluster(t)
+	p := newProject(t, gated)
+	check(t, os.WriteFile(p.path("gate"), nil, 0o666))
+	p.run(0)
+	if output := p.run(0, append(onSlurm, "--force", "job")...); len(p.journal()) != 5 { // the summary ran only at first
+		t.Errorf("ran %q\n%s", p.journal(), output)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/cache"
 	"example.com/diffeolab/pipeline/experiment"
 	"example.com/diffeolab/pipeline/runner"
@@ -22,7 +23,8 @@ func statusCommand() *cobra.Command {
 		Use:   "status [EXPERIMENT...]",
 		Short: "Say what would run, and why",
 		Long: `Status lists the jobs that run would start, and the setting, input or code that
-has changed since the results in --out were made. It runs nothing.`,
+has changed since the results in --out were made. It also says whether those
+results match the experiment, which it can tell without a cache. It runs nothing.`,
 		Example: `  diffeolab status sweep.toml --set model.delta=0.3
   diffeolab status dds-paper --graph | dot -Tsvg > graph.svg
   diffeolab status --json`,
@@ -39,7 +41,11 @@ has changed since the results in --out were made. It runs nothing.`,
 			if err := s.Probe(cmd.Context()); err != nil {
 				return err
 			}
-			switch report := s.status(); {
+			report, err := s.status()
+			if err != nil {
+				return err
+			}
+			switch {
 			case asJSON:
 				encoder := json.NewEncoder(cmd.OutOrStdout())
 				encoder.SetIndent("", "  ")
@@ -52,7 +58,7 @@ has changed since the results in --out were made. It runs nothing.`,
 			return cmp.Or(err, refuse(runner.RefuseOversized(s.In(runner.Pending), s.Memory)))
 		},
 	}
-	flags.register(cmd)
+	flags.registerPlanning(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print every job as JSON")
 	cmd.Flags().BoolVar(&asGraph, "graph", false, "print the graph of stages for Graphviz")
 	cmd.MarkFlagsMutuallyExclusive("json", "graph")
@@ -60,9 +66,12 @@ has changed since the results in --out were made. It runs nothing.`,
 }
 
 type experimentStatus struct {
-	Name        string        `json:"name"`
-	Outstanding int           `json:"outstanding"`
-	Stages      []stageStatus `json:"stages"`
+	Name        string `json:"name"`
+	Outstanding int    `json:"outstanding"`
+	Results     string `json:"results"` // the folder
+	// Stale says how the results differ from what the experiment asks for.
+	Stale  []string      `json:"stale"`
+	Stages []stageStatus `json:"stages"`
 }
 
 type stageStatus struct {
@@ -78,13 +87,22 @@ type jobStatus struct {
 	Cached bool     `json:"cached"`
 	Why    []string `json:"why,omitempty"`
 	Memory int64    `json:"memory,omitempty"`
+	Log    string   `json:"log,omitempty"` // the file in the cache with what its program printed
 }
 
-func (s *session) status() []experimentStatus {
+func (s *session) status() ([]experimentStatus, error) {
+	_ = s.checkOwners() // Stale reports a folder that is taken
 	var report []experimentStatus
 	for _, e := range s.plan.Experiments {
 		last := s.targets[e].Provenance().Keys()
-		status := experimentStatus{Name: e.Name}
+		status := experimentStatus{Name: e.Name, Results: s.targets[e].Dir(pipeline.Results)}
+		outputs, err := s.outputs(s.cmd.Context(), e)
+		if err != nil {
+			return nil, err
+		}
+		if status.Stale, err = s.targets[e].Stale(s.cmd.Context(), outputs); err != nil {
+			return nil, err
+		}
 		for _, stage := range s.plan.Stages {
 			if stage.Experiment.Root == e {
 				own := s.stageStatus(stage, last[stage.Ref()])
@@ -94,7 +112,7 @@ func (s *session) status() []experimentStatus {
 		}
 		report = append(report, status)
 	}
-	return report
+	return report, nil
 }
 
 // stageStatus is given the keys with which the stage's points last ran.
@@ -109,17 +127,36 @@ func (s *session) stageStatus(stage *experiment.Stage, last map[string]cache.Fie
 		if !own.Cached {
 			status.Outstanding++
 			own.Why = s.Why(s.cmd.Context(), result, last)
+		} else {
+			own.Log = s.transcript(result.Entry)
 		}
 		status.Jobs = append(status.Jobs, own)
 	}
 	return status
 }
 
+func (s *session) transcript(entry *cache.Entry) string {
+	for _, f := range entry.Files {
+		if f.Name == pipeline.Transcript {
+			return s.Cache.Path(f)
+		}
+	}
+	return ""
+}
+
+// firstFew shortens a list to what shows the pattern in a sweep.
+func firstFew(list []string) []string {
+	const shown = 5
+	if len(list) > shown {
+		return append(list[:shown-1:shown-1], "… (--json lists all)")
+	}
+	return list
+}
+
 // printStatus lists a stage's jobs once for each reason that they share.
 func printStatus(cmd *cobra.Command, report []experimentStatus) {
-	const pointsShown = 5 // enough to see the pattern in a sweep
 	for _, e := range report {
-		if e.Outstanding == 0 {
+		if e.Outstanding == 0 && len(e.Stale) == 0 {
 			cmd.Printf("%s: up to date\n", e.Name)
 			continue
 		}
@@ -138,14 +175,15 @@ func printStatus(cmd *cobra.Command, report []experimentStatus) {
 			for _, reason := range reasons {
 				list := points[reason]
 				cmd.Printf("  %s (%d of %d): %s\n", stage.Name, len(list), len(stage.Jobs), reason)
-				if len(list) == len(stage.Jobs) {
-					continue
+				if len(list) < len(stage.Jobs) {
+					cmd.Printf("      %s\n", strings.Join(firstFew(list), "\n      "))
 				}
-				if len(list) > pointsShown {
-					list = append(list[:pointsShown-1], "… (--json lists all)")
-				}
-				cmd.Printf("      %s\n", strings.Join(list, "\n      "))
 			}
+		}
+		if len(e.Stale) == 0 {
+			cmd.Printf("%s was made from these settings and input files\n", e.Results)
+		} else {
+			cmd.Printf("%s is out of date\n  %s\n", e.Results, strings.Join(firstFew(e.Stale), "\n  "))
 		}
 	}
 }

@@ -33,26 +33,25 @@ func (s *session) summarise() {
 func (s *session) printNotes(e *experiment.Experiment, results []*runner.Result) {
 	isTemplate := s.plan.Request.Command != nil // such as learn, whose notes are its main output
 	var warnings, notes []string
-	seen := map[pipeline.Note]bool{}
-	for _, result := range results {
-		if result.Entry == nil {
-			continue
-		}
-		for _, note := range result.Entry.Notes {
-			if seen[note] {
-				continue
+	printed := map[string]bool{}
+	for _, ofStage := range runner.ByStage(results) {
+		swept := len(ofStage) > 1
+		order, jobs := notesOf(ofStage)
+		for _, note := range order {
+			line, first := note.Text, jobs[note][0]
+			if n := len(jobs[note]); n > 1 {
+				line = fmt.Sprintf("%s (%d of %d points, such as %s): %s", first.Stage.Ref(), n, len(ofStage), first.Point(), line)
+			} else if swept || !isTemplate {
+				line = first.String() + ": " + line
 			}
-			seen[note] = true
-			line := note.Text
-			swept := len(result.Job.Stage.Jobs) > 1
-			if swept || !isTemplate {
-				line = result.Job.String() + ": " + line
-			}
-			if note.Warning {
+			switch {
+			case printed[line]:
+			case note.Warning:
 				warnings = append(warnings, line)
-			} else if !swept || isTemplate {
+			case !swept || isTemplate:
 				notes = append(notes, line)
 			}
+			printed[line] = true
 		}
 	}
 	const fewWarnings = 5 // for each experiment, so that several fit on a screen
@@ -69,6 +68,25 @@ func (s *session) printNotes(e *experiment.Experiment, results []*runner.Result)
 	for _, note := range notes {
 		s.cmd.Println(note)
 	}
+}
+
+// notesOf lists the distinct notes of some jobs, and the jobs that left each.
+func notesOf(results []*runner.Result) (order []pipeline.Note, jobs map[pipeline.Note][]*experiment.Job) {
+	jobs = map[pipeline.Note][]*experiment.Job{}
+	for _, result := range results {
+		if result.Entry == nil {
+			continue
+		}
+		for i, note := range result.Entry.Notes {
+			if jobs[note] == nil {
+				order = append(order, note)
+			}
+			if slices.Index(result.Entry.Notes, note) == i {
+				jobs[note] = append(jobs[note], result.Job)
+			}
+		}
+	}
+	return order, jobs
 }
 
 // tally counts jobs by state: "12 jobs: 3 ran, 9 cached".

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"example.com/diffeolab/pipeline"
@@ -27,7 +26,7 @@ type sayOptions struct {
 	Pad     int           `toml:"pad"`    // bytes in a second file
 	Memory  int64         `toml:"memory"`
 	Sleep   time.Duration `toml:"sleep"` // deaf to the context
-	Mishap  string        `toml:"mishap" choices:"none,error,panic,crash,edit,random"`
+	Mishap  string        `toml:"mishap" choices:"none,error,panic,crash,hog,litter,edit,random"`
 	Share   bool          `toml:"share"`
 	As      string        `toml:"as"`
 	Warning string        `toml:"warning"`
@@ -40,8 +39,6 @@ func (w *word) UnmarshalText(text []byte) error {
 	*w = word(text)
 	return nil
 }
-
-var toyMemory atomic.Int64
 
 var toyKinds = []*pipeline.Kind{
 	pipeline.Define(pipeline.Spec[sayOptions]{
@@ -73,8 +70,10 @@ func journal(format string, args ...any) {
 }
 
 func say(ctx context.Context, job *pipeline.Job, s sayOptions) error {
-	journal("say %s with %d in use", s.Word, toyMemory.Add(s.Memory))
-	defer toyMemory.Add(-s.Memory)
+	journal("say %s takes %d", s.Word, s.Memory)
+	if s.Memory > 0 {
+		defer journal("say %s takes %d", s.Word, -s.Memory)
+	}
 	text, err := s.read(ctx, job)
 	if err != nil {
 		return err
@@ -88,6 +87,12 @@ func say(ctx context.Context, job *pipeline.Job, s sayOptions) error {
 		panic("as asked")
 	case s.Mishap == "crash":
 		os.Exit(7)
+	case s.Mishap == "hog":
+		text = strings.Repeat("x", 1<<45) // more than any machine grants
+	case s.Mishap == "litter":
+		_, _ = os.MkdirTemp("", "litter")
+		journal("littered")
+		time.Sleep(time.Hour)
 	case s.Mishap == "edit" && !strings.Contains(text, "edited"):
 		err = os.WriteFile(string(s.Path), []byte("edited"), 0o666)
 	case s.Mishap == "random":

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"example.com/diffeolab/pipeline/runner"
@@ -11,9 +13,13 @@ func workerCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "worker", Hidden: true}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "job",
-		Short: "Run the job that is described on standard input",
+		Short: "Run the jobs that arrive on standard input",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return runner.Work(library.Kinds, cmd.InOrStdin()) },
+		Run: func(cmd *cobra.Command, _ []string) {
+			replies := cmd.OutOrStdout()
+			os.Stdout = os.Stderr // so that nothing which a job prints gets among the replies
+			runner.Work(library.Kinds, cmd.InOrStdin(), replies)
+		},
 	}, &cobra.Command{
 		Use:   "task SUBMISSION ARRAY",
 		Short: "Run one task of a Slurm array",

@@ -86,14 +86,24 @@ type Entry struct {
 	Key   Key             `json:"-"`
 	Files []pipeline.File // sorted by name
 	pipeline.Outcome
-	Read    []Read            `json:",omitempty"`
-	Timings *pipeline.Timings `json:",omitempty"`
-	Machine string            `json:",omitempty"`
-	Seconds float64           `json:",omitempty"`
+	Read     []Read            `json:",omitempty"`
+	Programs map[string]string `json:",omitempty"` // hashes of the versions of those that it ran, by name
+	Timings  *pipeline.Timings `json:",omitempty"`
+	Machine  string            `json:",omitempty"`
+	Seconds  float64           `json:",omitempty"`
 }
 
-// Output returns the hash of the entry's files.
-func (e *Entry) Output() string { return HashOfFiles(e.Files) }
+// Outputs returns the entry's files, without the transcript.
+func (e *Entry) Outputs() []pipeline.File {
+	i := slices.IndexFunc(e.Files, func(f pipeline.File) bool { return f.Name == pipeline.Transcript })
+	if i < 0 {
+		return e.Files
+	}
+	return slices.Concat(e.Files[:i], e.Files[i+1:])
+}
+
+// Output returns the hash of the entry's outputs.
+func (e *Entry) Output() string { return HashOfFiles(e.Outputs()) }
 
 // HashOfFiles covers the names and contents of files.
 func HashOfFiles(files []pipeline.File) string {
@@ -164,6 +174,14 @@ func (c *Cache) Get(key Key) *Entry {
 		_ = os.Chtimes(path, now, now) // at worst it is evicted early
 	}
 	return entry
+}
+
+// Forget removes the key's entry, if there is one.
+func (c *Cache) Forget(key Key) error {
+	if err := os.Remove(c.entryPath(key.ID())); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 var errDamaged = errors.New("damaged")
@@ -291,16 +309,6 @@ func (c *Cache) check(ctx context.Context, path, want string) error {
 	c.verified.Store(path, stamp)
 	return nil
 }
-
-// Verified returns the stamp with which Has last found f whole.
-func (c *Cache) Verified(f pipeline.File) content.Stamp {
-	stamp, _ := c.verified.Load(c.Path(f))
-	known, _ := stamp.(content.Stamp)
-	return known
-}
-
-// Trust lets Has skip reading f while it has a stamp that another process verified.
-func (c *Cache) Trust(f pipeline.File, stamp content.Stamp) { c.verified.Store(c.Path(f), stamp) }
 
 // A LostError lists files that are needed, but were evicted or damaged.
 type LostError struct{ Files []pipeline.File }

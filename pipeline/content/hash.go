@@ -5,6 +5,7 @@
 package content
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -26,8 +27,8 @@ const hashSize = 16
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
 func text(h xxh3.Uint128) string {
-	bytes := h.Bytes()
-	return hex.EncodeToString(bytes[:])
+	digest := h.Bytes()
+	return hex.EncodeToString(digest[:])
 }
 
 // String returns the hash of s.
@@ -50,13 +51,23 @@ func Copy(ctx context.Context, dst io.WriterAt, path string) (string, Stamp, err
 	if err != nil {
 		return "", Stamp{}, err
 	}
-	count := max(1, int((info.Size()+chunkSize-1)/chunkSize))
+	hash, err := copyChunks(ctx, dst, f, info.Size())
+	return hash, stampOf(info), err
+}
+
+// AsFile returns the hash of a file that holds data.
+func AsFile(ctx context.Context, data []byte) (string, error) {
+	return copyChunks(ctx, nil, bytes.NewReader(data), int64(len(data)))
+}
+
+func copyChunks(ctx context.Context, dst io.WriterAt, src io.ReaderAt, size int64) (string, error) {
+	count := max(1, int((size+chunkSize-1)/chunkSize))
 	hashes := make([]byte, count*hashSize)
-	err = parallel.For(ctx, count, func(i int) error {
+	err := parallel.For(ctx, count, func(i int) error {
 		buffer := chunks.Get().(*[chunkSize]byte)
 		defer chunks.Put(buffer)
 		offset := int64(i) * chunkSize
-		n, err := f.ReadAt(buffer[:min(chunkSize, info.Size()-offset)], offset)
+		n, err := src.ReadAt(buffer[:min(chunkSize, size-offset)], offset)
 		// A file that shrank gets the hash of what is left, and so is seen to differ.
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
@@ -70,7 +81,7 @@ func Copy(ctx context.Context, dst io.WriterAt, path string) (string, Stamp, err
 		return nil
 	})
 	if count == 1 {
-		return hex.EncodeToString(hashes), stampOf(info), err
+		return hex.EncodeToString(hashes), err
 	}
-	return text(xxh3.Hash128Seed(hashes, uint64(info.Size()))), stampOf(info), err
+	return text(xxh3.Hash128Seed(hashes, uint64(size))), err
 }

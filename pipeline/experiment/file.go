@@ -115,8 +115,9 @@ func (l *loader) readFile(path string) (string, error) {
 	if len(text) > maxFileSize {
 		return "", fmt.Errorf("an experiment may be at most %d MiB; for a log, use diffeolab learn", maxFileSize>>20)
 	}
-	l.request.Texts[path] = string(text)
-	return string(text), nil
+	// The line ends of a checkout would otherwise get into strings of several lines.
+	l.request.Texts[path] = strings.ReplaceAll(string(text), "\r\n", "\n")
+	return l.request.Texts[path], nil
 }
 
 func (f *file) parse() error {

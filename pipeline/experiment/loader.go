@@ -66,6 +66,11 @@ func (l *loader) build(budget *int) error {
 			l.errs = append(l.errs, d.file.blame(d.Name, d.decodeVariants()))
 		}
 	}
+	if errors.Join(l.errs...) == nil {
+		for _, d := range l.linked {
+			l.errs = append(l.errs, d.file.blame(d.Name, errors.Join(d.refuseIgnored(), d.preview())))
+		}
+	}
 	return errors.Join(l.errs...)
 }
 

@@ -62,13 +62,14 @@ type Stage struct {
 	axes     []*axis
 	varying  []bool      // by axis: whether the stage's jobs differ on it
 	names    []string    // of axes, as this stage's jobs are labelled
+	columns  []string    // of its table, as Kind.Preview gave them
 	gathered []*relation // by role; nil unless it gathers
 }
 
 // Controls are the keys that every stage has, apart from those that shape the graph.
 type Controls struct {
 	Export    bool          `toml:"export" doc:"Whether to copy the stage's files to results/ and figures/. On unless the kind is marked intermediate below."`
-	Timeout   time.Duration `toml:"timeout" doc:"Fails a job that runs for longer, such as \"10m\". Such jobs run in a process of their own."`
+	Timeout   time.Duration `toml:"timeout" doc:"Fails a job that runs for longer, such as \"10m\"."`
 	Timed     int           `toml:"timed" doc:"Runs each job alone this many times, each in a new process, and records its seconds, its peak memory and the machine."`
 	Tolerance Tolerance     `toml:"tolerance" doc:"How far a number in the stage's tables may move before run --check fails. At the top of the file it holds for every stage."`
 }

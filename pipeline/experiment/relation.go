@@ -72,7 +72,7 @@ func (p projection) of(at point) point {
 	return projected
 }
 
-func merged(a, b []*axis) []*axis {
+func merged[T comparable](a, b []T) []T {
 	all := slices.Clone(a)
 	for _, x := range b {
 		if !slices.Contains(all, x) {

@@ -8,9 +8,11 @@ func Memory() int64 {
 	return int64(total)
 }
 
-// PeakMemory returns the most bytes that this process has had resident.
+// PeakMemory returns the most bytes that this process, or one that it has
+// waited for, has had resident.
 func PeakMemory() int64 {
-	var usage unix.Rusage
+	var usage, children unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only for bad arguments
-	return usage.Maxrss
+	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &children)
+	return max(usage.Maxrss, children.Maxrss)
 }

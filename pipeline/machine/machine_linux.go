@@ -46,12 +46,15 @@ func cgroupLimit(root fs.FS) int64 {
 	return least
 }
 
-// PeakMemory returns the most bytes that this process has had resident.
+// PeakMemory returns the most bytes that this process, or one that it has
+// waited for, has had resident.
 func PeakMemory() int64 {
 	// Getrusage would include what the parent had when it started this process.
 	status, _ := os.ReadFile("/proc/self/status")
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	kibibytes, _ := strconv.ParseInt(number, 10, 64)
-	return kibibytes << 10
+	var children unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &children) // fails only for bad arguments
+	return max(kibibytes, int64(children.Maxrss)) << 10 //nolint:unconvert // 32 bits on some CPUs
 }

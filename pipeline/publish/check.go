@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/pipeline/experiment"
 )
@@ -43,6 +44,7 @@ func (t Target) Check(ctx context.Context, o Outputs) (Comparison, error) {
 		stage, entry, onDisk := item.Job.Stage, o.Entries(item.Job), p.onDisk[item.Path]
 		last := p.local()[item.Path]
 		switch {
+		case item.File.Name == pipeline.Transcript:
 		case stage.ShowsTimings:
 			c.Timed++
 		case onDisk == item.File.Hash:

@@ -90,6 +90,22 @@ func (t Target) Available() error {
 	return err
 }
 
+// Writable returns an error unless files can be made in the target's folders. It makes neither.
+func (t Target) Writable() error {
+	for _, folder := range []pipeline.Folder{pipeline.Results, pipeline.Figures} {
+		dir := t.Dir(folder)
+		for !exists(dir) && dir != filepath.Dir(dir) {
+			dir = filepath.Dir(dir)
+		}
+		probe, err := scratch.Dir(dir)
+		if failure, ok := errors.AsType[*fs.PathError](err); ok && exists(dir) { // another run removes it if it is empty
+			return fmt.Errorf("cannot write to %s: %w; choose another --out", dir, failure.Err)
+		}
+		_ = os.Remove(probe)
+	}
+	return nil
+}
+
 // readManifest returns an empty manifest if there is none.
 func (t Target) readManifest() (manifest, error) {
 	file := t.recordPath(manifestFile)

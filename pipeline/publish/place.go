@@ -68,14 +68,17 @@ func Place(e *experiment.Experiment, jobs []*experiment.Job, entries Entries) []
 	return p.items
 }
 
-// offers returns what a job offered, or else all of its files if its stage sets export.
+// offers returns what a job offered, or else all of its files if its stage sets
+// export. Its transcript comes last, so that it takes no other file's name.
 func offers(job *experiment.Job, entry *cache.Entry) []pipeline.Offer {
-	if len(entry.Offers) > 0 || !job.Stage.Insists {
-		return entry.Offers
+	all, outputs := slices.Clip(entry.Offers), entry.Outputs()
+	if len(all) == 0 && job.Stage.Insists {
+		for _, f := range outputs {
+			all = append(all, pipeline.Offer{File: f.Name, Folder: pipeline.Results})
+		}
 	}
-	var all []pipeline.Offer
-	for _, f := range entry.Files {
-		all = append(all, pipeline.Offer{File: f.Name, Folder: pipeline.Results})
+	if len(outputs) < len(entry.Files) {
+		all = append(all, pipeline.Offer{File: pipeline.Transcript, Folder: pipeline.Results})
 	}
 	return all
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 
 	"example.com/diffeolab/pipeline/cache"
@@ -56,7 +57,8 @@ func (p Provenance) Keys() map[string]map[string]cache.Fields {
 
 // writeProvenance records the finished jobs, and carries over the records of
 // the stages that are to be kept.
-func (t Target) writeProvenance(o Outputs, items []Item, keep map[string]bool) error {
+func (p *publication) writeProvenance(keep map[string]bool) error {
+	t, o, items := p.Target, p.Outputs, p.Items
 	var jobs []*experiment.Job
 	var state []byte
 	for _, stage := range experiment.Upstream(o.Experiment.Stages) {
@@ -77,12 +79,18 @@ func (t Target) writeProvenance(o Outputs, items []Item, keep map[string]bool) e
 	for _, item := range items {
 		state = append(state, item.Path...)
 	}
-	p := Provenance{Format: formatVersion, State: content.Bytes(state)}
-	if t.provenanceHas(p.State) {
+	next := Provenance{Format: formatVersion, State: content.Bytes(state)}
+	head := t.provenanceHead()
+	if bytes.Contains(head, []byte(next.State)) {
 		return nil
 	}
+	if len(head) > 0 && !provenanceStart.Match(head) {
+		if err := p.setAside(t.recordPath(provenanceFile)); err != nil {
+			return err
+		}
+	}
 	if len(keep) > 0 {
-		p.Jobs = slices.DeleteFunc(t.Provenance().Jobs, func(m Made) bool { return !keep[m.Stage] })
+		next.Jobs = slices.DeleteFunc(t.Provenance().Jobs, func(m Made) bool { return !keep[m.Stage] })
 	}
 	published := map[*experiment.Job]map[string]string{}
 	for _, item := range items {
@@ -100,17 +108,21 @@ func (t Target) writeProvenance(o Outputs, items []Item, keep map[string]bool) e
 		for _, read := range entry.Read {
 			made.Read = append(made.Read, read.Hash)
 		}
-		p.Jobs = append(p.Jobs, made)
+		next.Jobs = append(next.Jobs, made)
 	}
-	return t.writeRecord(provenanceFile, p)
+	return t.writeRecord(provenanceFile, next)
 }
 
-func (t Target) provenanceHas(state string) bool {
+// provenanceStart tells our file from a user's of the same name.
+var provenanceStart = regexp.MustCompile(`^\{\s*"format": \d+,\s*"state": "[0-9a-f]{32}",`)
+
+// provenanceHead returns enough of the file to hold its state, the second field.
+func (t Target) provenanceHead() []byte {
 	f, err := os.Open(t.recordPath(provenanceFile))
 	if err != nil {
-		return false
+		return nil
 	}
-	defer f.Close()                               //nolint:errcheck // only read
-	head, _ := io.ReadAll(io.LimitReader(f, 128)) // the state is the second field
-	return bytes.Contains(head, []byte(state))
+	defer f.Close() //nolint:errcheck // only read
+	head, _ := io.ReadAll(io.LimitReader(f, 128))
+	return head
 }

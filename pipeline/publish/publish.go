@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -67,8 +68,14 @@ func (t Target) begin(o Outputs) (*publication, error) {
 //
 // New files are copied beside their places first. The manifest then lists both
 // old and new contents as ours while they are swapped, so the next run can
-// finish the work from any point.
+// finish the work from any point. Runs take turns, so the last one's results are whole.
 func (t Target) Publish(ctx context.Context, o Outputs) (Summary, error) {
+	endTurn, err := scratch.TakeTurn(ctx, t.Dir(pipeline.Results))
+	if err != nil {
+		return Summary{}, err
+	}
+	defer removeIfEmpty(t.Dir(pipeline.Results))
+	defer endTurn()
 	p, err := t.begin(o)
 	if err != nil {
 		return Summary{}, err
@@ -103,7 +110,7 @@ func (t Target) Publish(ctx context.Context, o Outputs) (Summary, error) {
 			return Summary{}, err
 		}
 	}
-	if err := t.writeProvenance(o, p.Items, kept); err != nil {
+	if err := p.writeProvenance(kept); err != nil {
 		return Summary{}, err
 	}
 	return p.Summary, t.writeRecord(manifestFile, p.next)
@@ -166,7 +173,9 @@ func (p *publication) hashOnDisk(ctx context.Context) error {
 			return err
 		}
 		snapshot, err := p.Scanner.Scan(ctx, path)
-		hashes[i] = snapshot.Hash
+		if err == nil {
+			hashes[i], err = p.despiteLineEnds(ctx, items[i], snapshot.Hash)
+		}
 		return err
 	})
 	p.onDisk = make(map[string]string, len(items))
@@ -174,6 +183,30 @@ func (p *publication) hashOnDisk(ctx context.Context) error {
 		p.onDisk[item] = hashes[i]
 	}
 	return err
+}
+
+// despiteLineEnds returns the hash that a manifest has for an item if the file on
+// disk differs only in its line ends, which git changes. Otherwise it returns hash.
+func (p *publication) despiteLineEnds(ctx context.Context, item, hash string) (string, error) {
+	const largestText = 256 << 20 // bytes: more than anyone commits
+	listed := []string{p.next.Files[item].Hash, p.old.Files[item].Hash}
+	if slices.Contains(listed, hash) {
+		return hash, nil
+	}
+	if info, err := os.Stat(p.Locate(item)); err != nil || info.IsDir() || info.Size() > largestText {
+		return hash, nil
+	}
+	data, err := os.ReadFile(p.Locate(item))
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+		return hash, err
+	}
+	unix := bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	for _, text := range [][]byte{unix, bytes.ReplaceAll(unix, []byte("\n"), []byte("\r\n"))} {
+		if other, err := content.AsFile(ctx, text); err != nil || slices.Contains(listed, other) {
+			return other, err
+		}
+	}
+	return hash, nil
 }
 
 // ours reports whether the file on disk is one that was published and not modified.
@@ -268,26 +301,24 @@ func (p *publication) removeObsolete() error {
 // replace moves a copy into place. A user's file in the way is renamed.
 func (p *publication) replace(item, copied string) error {
 	destination := p.Locate(item)
-	if exists(destination) && !p.ours(item) && !p.justPublished(item) {
-		extension := filepath.Ext(destination)
-		stem := strings.TrimSuffix(destination, extension) + ".yours"
-		aside := stem + extension
-		for n := 2; exists(aside); n++ {
-			aside = fmt.Sprintf("%s%d%s", stem, n, extension)
-		}
-		if err := os.Rename(destination, aside); err != nil {
+	if exists(destination) && !p.ours(item) {
+		if err := p.setAside(destination); err != nil {
 			return err
 		}
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s was not as diffeolab left it, so it is now %s", destination, aside))
 	}
 	return scratch.Rename(copied, destination)
 }
 
-// justPublished reports whether another run of this experiment has put the same
-// file in place since hashOnDisk.
-func (p *publication) justPublished(item string) bool {
-	hash, _, err := content.File(context.Background(), p.Locate(item))
-	return err == nil && hash == p.next.Files[item].Hash
+// setAside renames a user's file that is in the way.
+func (p *publication) setAside(file string) error {
+	extension := filepath.Ext(file)
+	stem := strings.TrimSuffix(file, extension) + ".yours"
+	aside := stem + extension
+	for n := 2; exists(aside); n++ {
+		aside = fmt.Sprintf("%s%d%s", stem, n, extension)
+	}
+	p.Warnings = append(p.Warnings, fmt.Sprintf("%s was not as diffeolab left it, so it is now %s", file, aside))
+	return os.Rename(file, aside)
 }
 
 func exists(path string) bool {

@@ -41,7 +41,7 @@ func (r *Runner) inputs(job *experiment.Job, index int) []*pipeline.Input {
 func (r *Runner) bareInput(source *experiment.Job) *pipeline.Input {
 	in := &pipeline.Input{Type: source.Stage.Makes}
 	if result := r.Results[source.Index]; result.Entry != nil {
-		in.Files = result.Entry.Files
+		in.Files = result.Entry.Outputs()
 	} else {
 		in.Missing = FirstLine(result.Err)
 	}

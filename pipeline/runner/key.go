@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/diffeolab/internal/program"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/cache"
 	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/pipeline/experiment"
+	"example.com/diffeolab/pipeline/settings"
 )
 
 // key covers everything that a job can see. Its inputs must be settled.
@@ -42,7 +44,7 @@ func (r *Runner) ownKey(ctx context.Context, job *experiment.Job) (cache.Key, er
 		code += " " + r.code[variant.Method]
 	}
 	text := fmt.Appendf(nil, "kind: %s\ncode: %s\n%s", stage.Kind.Name, code, variant.KeyLines)
-	text, err := r.appendFiles(ctx, text, variant)
+	text, err := r.appendFiles(ctx, text, variant.Paths)
 	if err != nil {
 		return "", err
 	}
@@ -58,9 +60,9 @@ func (r *Runner) ownKey(ctx context.Context, job *experiment.Job) (cache.Key, er
 	return cache.Key(text), nil
 }
 
-// appendFiles covers the files that a variant's settings name.
-func (r *Runner) appendFiles(ctx context.Context, text []byte, variant *experiment.Variant) ([]byte, error) {
-	for _, file := range variant.Paths {
+// appendFiles covers the files that settings name.
+func (r *Runner) appendFiles(ctx context.Context, text []byte, files []settings.File) ([]byte, error) {
+	for _, file := range files {
 		snapshot, err := r.scan(ctx, file.Path)
 		if err != nil {
 			return nil, err
@@ -80,8 +82,11 @@ func seesProvenance(kind *pipeline.Kind) bool {
 
 // scan takes one snapshot of a path per pass.
 func (r *Runner) scan(ctx context.Context, path string) (content.Snapshot, error) {
-	once := sync.OnceValues(func() (content.Snapshot, error) { return r.Scanner.Scan(ctx, path) })
-	scan, _ := r.scans.LoadOrStore(path, once)
+	scan, known := r.scans.Load(path)
+	if !known {
+		once := sync.OnceValues(func() (content.Snapshot, error) { return r.Scanner.Scan(ctx, path) })
+		scan, _ = r.scans.LoadOrStore(path, once)
+	}
 	return scan.(func() (content.Snapshot, error))()
 }
 
@@ -126,16 +131,27 @@ func (r *Runner) lookUp(ctx context.Context, job *experiment.Job, key cache.Key,
 	return entry
 }
 
-// changedRead returns a file that the entry's job read and that now differs.
+// changedRead returns a file that the entry's job read, or a program that it ran, that now differs.
 // After a move there is no telling whether the job would follow a relative or
 // an absolute name to it, so neither may have changed.
 func (r *Runner) changedRead(ctx context.Context, job *experiment.Job, entry *cache.Entry) string {
+	for name, was := range entry.Programs {
+		// Where the program is absent, its earlier result is the only one to be had.
+		if version := program.Version(name); version != "" && content.String(version) != was {
+			return name
+		}
+	}
 	for _, read := range entry.Read {
 		here := read.Path
 		if read.Relative != "" {
 			here = filepath.Join(baseDir(job), read.Relative)
 		}
-		if now, err := r.scan(ctx, here); err != nil || now.Hash != read.Hash {
+		now, err := r.scan(ctx, here)
+		// What a program loads from outside its folder is installed, and stays behind.
+		if now.Hash == content.Absent && job.Stage.Kind.RunsProgram && !filepath.IsLocal(read.Relative) {
+			now, err = r.scan(ctx, read.Path)
+		}
+		if err != nil || now.Hash != read.Hash {
 			return here
 		}
 		if now, err := r.scan(ctx, read.Path); err != nil || now.Hash != read.Hash && now.Hash != content.Absent {
@@ -147,6 +163,9 @@ func (r *Runner) changedRead(ctx context.Context, job *experiment.Job, entry *ca
 
 // baseDir is the folder that the files which a job reads are taken to move with.
 func baseDir(job *experiment.Job) string {
+	if job.Stage.Kind.RunsProgram {
+		return job.Stage.Experiment.Dir
+	}
 	if len(job.Variant.Paths) == 0 {
 		return ""
 	}
@@ -160,11 +179,7 @@ func (r *Runner) Recipes(ctx context.Context, e *experiment.Experiment) (map[*ex
 	for _, stage := range experiment.Upstream(e.Stages) {
 		text := fmt.Appendln(nil, stage.Kind.Name, stage.Export, stage.Timed, stage.Selection, len(stage.Jobs))
 		for _, variant := range stage.Variants {
-			text = append(text, variant.Lines...)
-			var err error
-			if text, err = r.appendFiles(ctx, text, variant); err != nil {
-				text = append(text, err.Error()...)
-			}
+			text = r.appendPortable(ctx, text, variant)
 		}
 		for role, inputs := range stage.From {
 			for _, input := range inputs {
@@ -174,4 +189,19 @@ func (r *Runner) Recipes(ctx context.Context, e *experiment.Experiment) (map[*ex
 		recipes[stage] = content.Bytes(text)
 	}
 	return recipes, ctx.Err()
+}
+
+// appendPortable covers those of a variant's settings and files that are the same on every machine.
+func (r *Runner) appendPortable(ctx context.Context, text []byte, variant *experiment.Variant) []byte {
+	for line := range strings.Lines(variant.Lines) {
+		if !strings.HasPrefix(line, settings.LocalLabel) {
+			text = append(text, line...)
+		}
+	}
+	files := slices.DeleteFunc(slices.Clone(variant.Paths), func(f settings.File) bool { return f.Local })
+	withFiles, err := r.appendFiles(ctx, text, files)
+	if err != nil {
+		return append(text, err.Error()...)
+	}
+	return withFiles
 }

@@ -7,6 +7,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,8 +37,13 @@ type Options struct {
 	FailFast  bool
 	Machine   string   // stands for the machine in the keys of timed jobs
 	Worker    []string // the command that calls Work
-	Observer  Observer
+	// Isolate runs jobs in workers even without a time limit, so that one which
+	// crashes or runs out of memory takes no other with it.
+	Isolate  bool
+	Observer Observer
 
+	// Force, if set, chooses jobs whose earlier results are discarded.
+	Force func(*experiment.Job) bool
 	// Goals limits the run to some jobs and what they need, unless it is nil.
 	Goals []*experiment.Job
 	// Elsewhere, if set, returns an error for a job that another process was to
@@ -96,6 +102,8 @@ type Runner struct {
 	again       bool     // another pass is needed
 	trimAt      int64    // the cache's size from which it is trimmed during the run
 	sharedLocks sync.Map // for the jobs' hosts
+	forgotten   sync.Map // the keys whose entries Force has discarded
+	workers     pool
 }
 
 // New prepares to run a plan.
@@ -106,6 +114,7 @@ func New(plan *experiment.Plan, options Options) (*Runner, error) {
 		remake: map[cache.Key]bool{}, lost: map[string]bool{}, retries: map[*Result]int{},
 		scans: new(sync.Map),
 	}
+	r.workers.open(options)
 	for _, job := range plan.Jobs {
 		r.Results = append(r.Results, &Result{Job: job})
 	}
@@ -131,6 +140,7 @@ func New(plan *experiment.Plan, options Options) (*Runner, error) {
 // deliver returns a *cache.LostError, the files are remade and it is called again.
 // A job's failure is in its result, and is not an error of the run.
 func (r *Runner) Run(ctx context.Context, deliver func() error) error {
+	defer r.workers.close()
 	for deliveries := 0; ; {
 		r.again = false
 		if err := r.Probe(ctx); err != nil {
@@ -207,7 +217,7 @@ func (r *Runner) resolve(ctx context.Context, result *Result) {
 	}
 	var err error
 	if result.Key, err = r.key(ctx, job); err == nil {
-		err = r.failures[result.Key]
+		err = cmp.Or(r.failures[result.Key], r.forgetIfForced(result))
 	}
 	if err == nil && !r.remake[result.Key] {
 		if entry := r.lookUp(ctx, job, result.Key, r.made[result.Key]); entry != nil {
@@ -224,6 +234,16 @@ func (r *Runner) resolve(ctx context.Context, result *Result) {
 	if err != nil {
 		result.State, result.Err = Failed, err
 	}
+}
+
+// forgetIfForced discards an entry at once, so that a run which stops early
+// leaves no old points among the new.
+func (r *Runner) forgetIfForced(result *Result) error {
+	if r.Force == nil || !r.Force(result.Job) {
+		return nil
+	}
+	forget, _ := r.forgotten.LoadOrStore(result.Key, sync.OnceValue(func() error { return r.Cache.Forget(result.Key) }))
+	return forget.(func() error)()
 }
 
 // inputsReady reports whether a job's inputs are settled. An error says that

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/program"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/cache"
 	"example.com/diffeolab/pipeline/content"
@@ -41,6 +42,14 @@ type jobContext struct {
 	Exporting         bool
 }
 
+// A report is what one run of a job leaves besides its files.
+type report struct {
+	Outcome   pipeline.Outcome
+	Programs  map[string]string // as in cache.Entry
+	Seconds   float64
+	PeakBytes int64 // set only by a worker
+}
+
 func (r *Runner) newTask(result *Result) *task {
 	job, stage := result.Job, result.Job.Stage
 	t := &task{
@@ -67,9 +76,6 @@ func (t *task) attempt(ctx context.Context) {
 	}
 	t.State = Ran
 	t.Entry, t.Err = t.run(ctx)
-	if t.Needs.Memory > t.runner.Memory/8 { // after a smaller job, a collection is not worth its time
-		debug.FreeOSMemory() // the next job may map files, which the collector knows nothing of
-	}
 	if lost, ok := errors.AsType[*cache.LostError](t.Err); ok {
 		t.retry, t.lost = true, lost.Files
 	} else if changed, ok := errors.AsType[*changedError](t.Err); ok {
@@ -92,11 +98,16 @@ func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
 
 	entry := &cache.Entry{Key: t.Key, Machine: machine.CPU()}
 	began := time.Now()
-	if stage := t.Job.Stage; stage.Timed > 0 || stage.Timeout > 0 {
-		err = t.runInChildren(ctx, entry)
-	} else {
-		entry.Outcome, err = t.call(ctx, stage.Kind, t.Job.Variant.Settings, t.host)
+	var done report
+	switch stage := t.Job.Stage; {
+	case stage.Timed > 0:
+		done, entry.Timings, err = t.measure(ctx)
+	case stage.Timeout > 0 || t.runner.Isolate && !stage.Kind.RunsProgram:
+		done, err = t.runInWorker(ctx)
+	default:
+		done, err = t.call(ctx, stage.Kind, t.Job.Variant.Settings, t.host)
 	}
+	entry.Outcome, entry.Programs = done.Outcome, done.Programs
 	entry.Seconds = time.Since(began).Seconds()
 	// Whatever a job did with a lost or changing input, it has to do again.
 	if err := cmp.Or(ctx.Err(), t.checkInputs(ctx), t.checkPaths(ctx), err); err != nil {
@@ -120,17 +131,51 @@ func (t *task) run(ctx context.Context) (_ *cache.Entry, err error) {
 }
 
 // call runs a stage in this process.
-func (c jobContext) call(ctx context.Context, kind *pipeline.Kind, s pipeline.Settings, h *host) (_ pipeline.Outcome, err error) {
+func (c jobContext) call(ctx context.Context, kind *pipeline.Kind, s pipeline.Settings, h pipeline.Host) (done report, err error) {
+	job := pipeline.NewJob(c.Dir, c.Inputs, h)
+	job.Experiment, job.Title, job.Exporting = c.Experiment, c.Title, c.Exporting
+	ctx, programsFound := program.Watch(ctx)
+	began := time.Now()
+	err = guarded(func() error { return kind.Run(ctx, job, s) })
+	done = report{Outcome: job.Outcome(), Programs: map[string]string{}}
+	done.Seconds = (time.Since(began) - done.Outcome.Untimed).Seconds()
+	for _, name := range programsFound() {
+		done.Programs[name] = content.String(program.Version(name))
+	}
+	return done, err
+}
+
+// guarded turns a panic into an error.
+func guarded(work func() error) (err error) {
 	debug.SetPanicOnFault(true) // a mapped file that fails is one job's problem
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
 		}
 	}()
-	job := pipeline.NewJob(c.Dir, c.Inputs, h)
-	job.Experiment, job.Title, job.Exporting = c.Experiment, c.Title, c.Exporting
-	err = kind.Run(ctx, job, s)
-	return job.Outcome(), err
+	return work()
+}
+
+// measure runs a timed job as often as its stage says.
+func (t *task) measure(ctx context.Context) (done report, timings *pipeline.Timings, err error) {
+	// Verifying the inputs is not part of a timing.
+	for _, f := range t.inputFiles() {
+		t.runner.Cache.Has(ctx, f)
+	}
+	t.host.timed = true
+	timings = &pipeline.Timings{Machine: machine.Describe()}
+	for range t.Job.Stage.Timed {
+		if err := errors.Join(os.RemoveAll(t.Dir), os.Mkdir(t.Dir, 0o777)); err != nil {
+			return done, nil, err
+		}
+		if done, err = t.runInWorker(ctx); err != nil {
+			return done, nil, err
+		}
+		t.host.cleanUp()
+		timings.Seconds = append(timings.Seconds, done.Seconds)
+		timings.PeakBytes = append(timings.PeakBytes, done.PeakBytes)
+	}
+	return done, timings, nil
 }
 
 // checkInputs returns a *cache.LostError unless the files that the job used were there

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,10 +21,7 @@ func TestMain(m *testing.M) {
 	if os.Args[len(os.Args)-1] != "worker" {
 		os.Exit(m.Run())
 	}
-	if err := Work(new(project).kinds(), os.Stdin); err != nil {
-		fmt.Println(err)
-		os.Exit(1)
-	}
+	Work(new(project).kinds(), os.Stdin, os.Stdout)
 }
 
 const textFile = "text.txt"

@@ -23,6 +23,8 @@ type field struct {
 	key      string
 	derived  bool // filled in by the kind, not by the user
 	required bool
+	limit    bool // left out of keys
+	local    bool // left out of manifests
 	choices  []string
 }
 
@@ -47,6 +49,7 @@ func fieldsOf(t reflect.Type) []field {
 		}
 		f.derived = f.Tag.Get("toml") == "-"
 		f.required = f.Tag.Get("required") == "true"
+		f.limit, f.local = f.Tag.Get("limit") == "true", f.Tag.Get("local") == "true"
 		if choices := f.Tag.Get("choices"); choices != "" {
 			f.choices = strings.Split(choices, ",")
 		}

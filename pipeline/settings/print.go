@@ -14,18 +14,30 @@ import (
 )
 
 // A File is a path in a setting.
-type File struct{ Setting, Path string }
+type File struct {
+	Setting, Path string
+	Local         bool // the setting describes this machine
+}
+
+// LocalLabel starts the line of a setting that describes this machine.
+const LocalLabel = "local "
 
 // Lines writes the settings of s as lines of a key, which differ whenever the
 // values do. In them the word path stands for each of the files.
 func Lines(s pipeline.Settings) (string, []File) {
 	text := make([]byte, 0, 1024)
 	var files []File
-	walk(reflect.ValueOf(s).Elem(), "", func(name string, value reflect.Value, _ bool) {
-		p := printer{exact: true}
-		text = fmt.Appendf(text, "setting %s: %s\n", name, p.print(value))
+	walk(reflect.ValueOf(s).Elem(), "", func(name string, value reflect.Value, f *field) {
+		if f.limit {
+			return
+		}
+		p, label := printer{exact: true}, "setting "
+		if f.local {
+			label = LocalLabel
+		}
+		text = append(text, label+name+": "+p.print(value)+"\n"...)
 		for _, path := range p.paths {
-			files = append(files, File{name, path})
+			files = append(files, File{name, path, f.local})
 		}
 	})
 	return string(text), files
@@ -34,8 +46,8 @@ func Lines(s pipeline.Settings) (string, []File) {
 // Values lists the settings of s for people. A path is the name of its file.
 func Values(s pipeline.Settings) []pipeline.Value {
 	var values []pipeline.Value
-	walk(reflect.ValueOf(s).Elem(), "", func(name string, value reflect.Value, derived bool) {
-		if derived {
+	walk(reflect.ValueOf(s).Elem(), "", func(name string, value reflect.Value, f *field) {
+		if f.derived {
 			return
 		}
 		v := pipeline.Value{Name: name, Text: new(printer).print(value)}
@@ -48,8 +60,10 @@ func Values(s pipeline.Settings) []pipeline.Value {
 }
 
 // walk visits each setting. Those in nested structs have dotted names.
-func walk(v reflect.Value, prefix string, visit func(name string, value reflect.Value, derived bool)) {
-	for _, f := range fieldsOf(v.Type()) {
+func walk(v reflect.Value, prefix string, visit func(name string, value reflect.Value, f *field)) {
+	fields := fieldsOf(v.Type())
+	for i := range fields {
+		f := &fields[i]
 		value := v.FieldByIndex(f.Index)
 		for value.Kind() == reflect.Pointer && !value.IsNil() {
 			value = value.Elem()
@@ -57,7 +71,7 @@ func walk(v reflect.Value, prefix string, visit func(name string, value reflect.
 		if isTable(value.Type()) {
 			walk(value, prefix+f.key+".", visit)
 		} else {
-			visit(prefix+f.key, value, f.derived)
+			visit(prefix+f.key, value, f)
 		}
 	}
 }

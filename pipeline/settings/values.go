@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"example.com/diffeolab/pipeline"
 )
 
@@ -102,6 +104,16 @@ func Number(v any) (float64, bool) {
 		return 0, false
 	}
 	return x, true
+}
+
+// ParseSize reads a number of bytes such as 2GB or 512MiB.
+func ParseSize(text string) (int64, error) {
+	n, err := humanize.ParseBytes(text)
+	// The library would read a decimal comma as a thousands separator.
+	if err != nil || n > math.MaxInt64 || strings.Contains(text, ",") {
+		return 0, fmt.Errorf("%q is not a size such as 1.5GB or 512MiB", text)
+	}
+	return int64(n), nil
 }
 
 // Format writes a TOML value as a person would, without quotes.

@@ -40,12 +40,19 @@ type request struct {
 }
 
 // A Queue is the jobs that Slurm has under one name.
-type Queue struct{ Name string }
+type Queue struct {
+	Name    string
+	Cluster string // empty for the local one
+}
 
-func call(ctx context.Context, stdin, program string, arguments ...string) (string, error) {
+// call runs one of Slurm's commands on the queue's cluster.
+func (q Queue) call(ctx context.Context, stdin, program string, arguments ...string) (string, error) {
+	if q.Cluster != "" {
+		arguments = append([]string{"--clusters=" + q.Cluster}, arguments...)
+	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, arguments...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	cmd.Stdin, cmd.Stderr, cmd.Env = strings.NewReader(stdin), &stderr, environment()
 	output, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", strings.TrimSpace(program+" "+stderr.String()), err)
@@ -56,13 +63,14 @@ func call(ctx context.Context, stdin, program string, arguments ...string) (stri
 func (q Queue) submit(ctx context.Context, r request, resources Resources) (id string, err error) {
 	arguments := []string{
 		"--parsable", "--job-name=" + q.Name, "--export=ALL", "--nodes=1", "--ntasks=1", "--output=" + r.log,
-		"--cpus-per-task=" + strconv.Itoa(resources.CPUs), fmt.Sprintf("--mem=%dM", (r.memory+1<<20-1)>>20),
+		"--cpus-per-task=" + strconv.Itoa(resources.CPUs),
 	}
 	add := func(wanted bool, argument string) {
 		if wanted {
 			arguments = append(arguments, argument)
 		}
 	}
+	add(!resources.leavesMemoryToUser(), fmt.Sprintf("--mem=%dM", (r.memory+1<<20-1)>>20))
 	add(r.tasks > 0, fmt.Sprintf("--array=0-%d", r.tasks-1))
 	add(r.exclusive, "--exclusive")
 	// With afterok, one failure would leave everything downstream pending for ever.
@@ -71,25 +79,38 @@ func (q Queue) submit(ctx context.Context, r request, resources Resources) (id s
 	add(resources.Partition != "", "--partition="+resources.Partition)
 	// A job sees every core of its node, whatever it was given.
 	command := experiment.ShellCommand(r.command...)
-	script := fmt.Sprintf("#!/bin/sh\nexport GOMAXPROCS=%d\nexec %s\n", resources.CPUs, command)
-	output, err := call(ctx, script, "sbatch", append(arguments, resources.Options...)...)
+	script := fmt.Sprintf("#!/bin/sh\nexport GOMAXPROCS=${SLURM_CPUS_PER_TASK:-%d}\nexec %s\n", resources.CPUs, command)
+	output, err := q.call(ctx, script, "sbatch", append(arguments, resources.Options...)...)
 	id, _, _ = strings.Cut(output[strings.LastIndexByte(output, '\n')+1:], ";") // the cluster's name may follow
 	return id, err
 }
 
+// list returns the ids of the queue's jobs, also on hidden partitions.
+func (q Queue) list(ctx context.Context, arguments ...string) ([]string, error) {
+	arguments = append([]string{"--noheader", "--all", "--me", "--name=" + q.Name}, arguments...)
+	output, err := q.call(ctx, "", "squeue", arguments...)
+	var ids []string
+	for line := range strings.Lines(output) {
+		if !strings.HasPrefix(line, "CLUSTER:") { // a heading that --noheader may leave
+			ids = append(ids, strings.Fields(line)...)
+		}
+	}
+	return ids, err
+}
+
 // Len returns the number of tasks that are waiting or running.
 func (q Queue) Len(ctx context.Context) (int, error) {
-	output, err := call(ctx, "", "squeue", "--noheader", "--me", "--array", "--name="+q.Name, "--format=%i")
-	return len(strings.Fields(output)), err
+	ids, err := q.list(ctx, "--array", "--format=%i")
+	return len(ids), err
 }
 
 // Cancel removes the queue's tasks, also once ctx is done.
 func (q Queue) Cancel(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
-	output, err := call(ctx, "", "squeue", "--noheader", "--me", "--name="+q.Name, "--sort=-i", "--format=%F")
-	if err == nil && output != "" {
+	ids, err := q.list(ctx, "--sort=-i", "--format=%F")
+	if len(ids) > 0 {
 		// The latest go first, or the end of one array would start the next.
-		_, err = call(ctx, "", "scancel", strings.Fields(output)...)
+		_, err = q.call(ctx, "", "scancel", ids...)
 	}
 	return err
 }

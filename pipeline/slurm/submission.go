@@ -38,6 +38,8 @@ type Submission struct {
 	// Work is the command's own description of the plan.
 	Work   json.RawMessage
 	Arrays []Array
+	// NoArrays says that the site allows none, so that each has one task and is a plain job.
+	NoArrays bool
 }
 
 // An Array runs the outstanding jobs of one stage.
@@ -69,8 +71,12 @@ func KeepBinary(ctx context.Context, store *cache.Cache) (string, error) {
 }
 
 // Prepare divides a probed run's pending jobs into tasks, and stores them with work.
-func Prepare(r *runner.Runner, q Queue, resources Resources, work json.RawMessage) (*Submission, error) {
+func Prepare(
+	ctx context.Context, r *runner.Runner, q Queue, resources Resources, work json.RawMessage,
+) (*Submission, error) {
 	s := &Submission{Work: work, Dir: r.Cache.BatchDir(fmt.Sprintf("%s-%d", q.Name, time.Now().UnixNano()))}
+	limit := q.arrayLimit(ctx)
+	s.NoArrays = limit == 0
 	for _, pending := range runner.ByStage(r.In(runner.Pending)) {
 		array := Array{Memory: leastMemory, Fixed: resources.Batch > 0}
 		var indices []int
@@ -80,7 +86,7 @@ func Prepare(r *runner.Runner, q Queue, resources Resources, work json.RawMessag
 			array.Memory = max(array.Memory, result.Needs.Memory+result.Needs.Memory/4)
 		}
 		array.Memory = cmp.Or(resources.Memory, array.Memory)
-		size := batchSize(len(indices), resources.Batch, usualSeconds(r, pending[0].Job.Stage))
+		size := batchSize(len(indices), resources.Batch, usualSeconds(r, pending[0].Job.Stage), max(limit, 1))
 		array.Tasks = slices.Collect(slices.Chunk(indices, size))
 		s.Arrays = append(s.Arrays, array)
 	}
@@ -102,13 +108,13 @@ func usualSeconds(r *runner.Runner, stage *experiment.Stage) float64 {
 	return sum / max(count, 1)
 }
 
-func batchSize(jobs, chosen int, seconds float64) int {
+func batchSize(jobs, chosen int, seconds float64, mostTasks int) int {
 	within := func(tasks int) int { return (jobs + tasks - 1) / tasks }
 	size := within(usualTasks)
 	if seconds > 0 {
 		size = int(math.Min(taskSeconds/seconds, float64(jobs)))
 	}
-	return max(cmp.Or(chosen, size), within(maxTasks))
+	return max(cmp.Or(chosen, size), within(mostTasks))
 }
 
 // Open reads the submission in dir, and the work that was stored with it.
@@ -142,6 +148,9 @@ func (s *Submission) Submit(ctx context.Context, plan *experiment.Plan, q Queue,
 			command: slices.Concat(worker, []string{"task", s.Dir, strconv.Itoa(i)}),
 			tasks:   len(array.Tasks), memory: array.Memory, exclusive: stage.Timed > 0,
 			log: filepath.Join(logs, stage.Name+"-%A_%a.log"),
+		}
+		if s.NoArrays {
+			r.tasks, r.log = 0, filepath.Join(logs, stage.Name+"-%j.log")
 		}
 		for _, input := range slices.Concat(stage.From...) {
 			if id := ids[input]; id != "" {

@@ -16,7 +16,7 @@ func TestBatchSize(t *testing.T) {
 		{jobs: 500, seconds: 1, chosen: 7, want: 7},
 		{jobs: 10_001, chosen: 1, want: 11}, // an array holds only so many tasks
 	} {
-		if got := batchSize(c.jobs, c.chosen, c.seconds); got != c.want {
+		if got := batchSize(c.jobs, c.chosen, c.seconds, maxTasks); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}

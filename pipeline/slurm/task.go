@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,27 +25,28 @@ const takeoverPeriod = 30 * time.Second
 // end up in a few tasks, and long ones spread over the cluster.
 func (s *Submission) RunTask(ctx context.Context, index string, run func(jobs []int, memory int64) error) error {
 	i, errArray := strconv.Atoi(index)
-	own, errTask := strconv.Atoi(os.Getenv("SLURM_ARRAY_TASK_ID"))
+	own, errTask := strconv.Atoi(cmp.Or(os.Getenv("SLURM_ARRAY_TASK_ID"), "0"))
 	if errArray != nil || errTask != nil || i < 0 || i >= len(s.Arrays) || own < 0 || own >= len(s.Arrays[i].Tasks) {
 		return fmt.Errorf("%s has no such task", s.Dir)
 	}
 	array, began := s.Arrays[i], time.Now()
+	memory := cmp.Or(grantedMemory(), array.Memory) // the user may have asked in sbatch's own terms
 	if !s.claim(i, own, own) {
 		return nil
 	}
-	errs := []error{run(array.Tasks[own], array.Memory)}
+	errs := []error{run(array.Tasks[own], memory)}
 	var takenOver []string
 	for task, batch := range slices.Backward(array.Tasks) { // Slurm starts them from the front
 		if array.Fixed || time.Since(began) > takeoverPeriod || ctx.Err() != nil {
 			break
 		}
 		if task != own && s.claim(i, task, own) {
-			errs = append(errs, run(batch, array.Memory))
+			errs = append(errs, run(batch, memory))
 			takenOver = append(takenOver, fmt.Sprintf("%s_%d", os.Getenv("SLURM_ARRAY_JOB_ID"), task))
 		}
 	}
 	if len(takenOver) > 0 {
-		_, _ = call(ctx, "", "scancel", takenOver...) // one that starts all the same ends at once
+		_, _ = Queue{}.call(ctx, "", "scancel", takenOver...) // one that starts all the same ends at once
 	}
 	return errors.Join(errs...)
 }

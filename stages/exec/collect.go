@@ -1,15 +1,20 @@
 package exec
 
 import (
+	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
-	"example.com/diffeolab/internal/format/usertable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/content"
@@ -51,35 +56,59 @@ func collect(job *pipeline.Job, makes string) error {
 	return convertTable(job.Path(tableText), job.Path(required))
 }
 
-// convertTable stores a text table as other stages read it.
+// convertTable stores a CSV file as other stages read it. A program wrote it, so
+// nothing is guessed: the first line is the header, and commas separate the cells.
 func convertTable(from, to string) error {
-	data, err := os.ReadFile(from)
+	file, err := os.Open(from)
 	if err != nil {
 		return err
 	}
-	text, err := usertable.Parse(tableText, data, usertable.Options{})
+	defer file.Close() //nolint:errcheck // only read
+	reader := csv.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	reader.TrimLeadingSpace, reader.LazyQuotes = true, true
+	rows, err := reader.ReadAll()
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", tableText, err)
+	}
+	if len(rows) == 0 {
+		return fmt.Errorf("%s is empty, without even a header", tableText)
+	}
+	if header := rows[0]; len(header) == 1 && strings.ContainsAny(header[0], ";\t") {
+		return fmt.Errorf("%s must separate its cells with commas, but its header is %q", tableText, header[0])
 	}
 	var columns []table.Column
-	for _, c := range text.Columns {
-		columns = append(columns, convertColumn(c))
+	for j, name := range rows[0] {
+		name = cmp.Or(strings.TrimSpace(name), fmt.Sprint("column", j+1)) // pandas leaves its index unnamed
+		cells := lists.Map(rows[1:], func(row []string) string { return strings.TrimSpace(row[j]) })
+		columns = append(columns, convertColumn(name, cells))
 	}
 	return table.New(columns...).Write(to)
 }
 
-// convertColumn takes the narrowest type that holds every cell.
-func convertColumn(c *usertable.Column) table.Column {
-	numbers, err := c.Numbers()
-	blank := err == nil && !slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) })
-	if !blank && (err != nil || !c.IsNumeric()) {
-		return table.Texts(c.Name, c.Text())
-	}
-	integers := make([]int64, len(numbers))
-	for i, cell := range c.Text() {
-		if integers[i], err = strconv.ParseInt(cell, 10, 64); err != nil {
-			return table.Floats(c.Name, numbers)
+// convertColumn gives numbers if every cell is one or is empty, and otherwise text.
+// Among numbers, NA is how R writes an empty cell.
+func convertColumn(name string, cells []string) table.Column {
+	numbers := table.Column{Name: name, Values: make([]table.Value, len(cells))}
+	for i, cell := range cells {
+		var isNumber bool
+		if numbers.Values[i], isNumber = parseNumber(cell); !isNumber && cell != "" && cell != "NA" {
+			return table.Texts(name, cells)
 		}
 	}
-	return table.Ints(c.Name, integers)
+	if numbers.Kind() == table.KindNull && slices.Contains(cells, "NA") {
+		return table.Texts(name, cells)
+	}
+	return numbers
+}
+
+// parseNumber takes digits with a leading zero, such as 007, for a label.
+func parseNumber(cell string) (table.Value, bool) {
+	if whole, err := strconv.ParseInt(cell, 10, 64); err == nil {
+		return table.Int(whole), len(cell) == 1 || cell[0] != '0'
+	}
+	x, err := strconv.ParseFloat(cell, 64)
+	if err != nil || strings.ContainsAny(cell, "_xX") {
+		return table.Value{}, false
+	}
+	return table.Float(x), true
 }

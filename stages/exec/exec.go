@@ -3,15 +3,14 @@ package exec
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"io"
 	"os"
 	osexec "os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/dustin/go-humanize"
 
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/content"
@@ -22,15 +21,17 @@ import (
 // Settings are the stage's settings.
 type Settings struct {
 	Command   []string          `toml:"command" required:"true" doc:"The program and its arguments, passed as they are and never through a shell. {out} stands for the folder to write to, {ROLE} for a folder with an input's files, and {NAME} for a parameter. {{word}} gives a literal {word}."`
-	Params    map[string]string `toml:"params" doc:"Values for {NAME} in the command. Sweep one with sweep.params.NAME."`
-	Files     []pipeline.Path   `toml:"files" doc:"Further files and folders that the program reads, such as modules and a requirements.txt. The program, and files that its arguments name, are covered already."`
-	Untracked []string          `toml:"untracked" doc:"Files that arguments name but that the result does not depend on, such as a log that the program appends to."`
+	Params    map[string]string `toml:"params" doc:"Values for {NAME} in the command. Each must appear in it. Sweep one with sweep.params.NAME."`
+	Files     []pipeline.Path   `toml:"files" doc:"Further files and folders that the program reads. The program, files that its arguments name, scripts that those name, and what Python imports or opens are covered already."`
+	Untracked []string          `toml:"untracked" doc:"Files and folders that the program names or reads but that the result does not depend on, such as a log that the program appends to."`
 	Env       []string          `toml:"env" doc:"Environment variables to pass on, as NAME or NAME=VALUE. All others are withheld, except PATH, HOME and the like."`
 	Makes     string            `toml:"makes" choices:"files,table,model,log,figure" doc:"What the program writes to {out}: any files, which are published; a table.csv or table.parquet; a model.parquet; a log.parquet; or a figure as PNG, SVG or PDF."`
-	Memory    size              `toml:"memory" doc:"The most memory that the program takes, such as \"2GB\", for the scheduler's budget."`
+	Memory    size              `toml:"memory" limit:"true" doc:"The most memory that the program takes, such as \"2GB\", for the scheduler's budget."`
 
-	Program     pipeline.Path   `toml:"-"`
-	Arguments   []pipeline.Path `toml:"-"` // the files that they name
+	Program pipeline.Path `toml:"-" local:"true"`
+	// Two virtual environments link to one interpreter, so its place on the PATH counts too.
+	Place       string          `toml:"-" local:"true"`
+	Arguments   []pipeline.Path `toml:"-"` // the files that the command names
 	Environment string          `toml:"-"` // a hash, as values may be secret
 
 	dir string // the program's working folder
@@ -51,11 +52,13 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "exec",
 	Doc: "Runs your own program, in the experiment's folder, as a cached step that can be swept. " +
 		"It runs again when the program, its arguments, the files that they name, " +
-		"or its declared files, environment or inputs change.",
-	MakesWith: func(s Settings) pipeline.Type { return pipeline.Type(s.Makes) },
-	Roles:     roles,
-	Defaults:  Settings{Makes: anyFiles},
-	Complete:  complete,
+		"what Python loads, or its declared files, environment or inputs change.",
+	MakesWith:   func(s Settings) pipeline.Type { return pipeline.Type(s.Makes) },
+	Roles:       roles,
+	Defaults:    Settings{Makes: anyFiles},
+	RunsProgram: true,
+	Complete:    complete,
+	Ignores:     unusedParams,
 	Needs: func(s Settings, _ pipeline.Shapes) pipeline.Needs {
 		return pipeline.Needs{Memory: int64(s.Memory), Advice: "lower memory"}
 	},
@@ -63,15 +66,26 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 })
 
 // A size is a number of bytes.
-type size uint64
+type size int64
 
 func (s *size) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
+	n, err := settings.ParseSize(string(text))
 	*s = size(n)
-	if err != nil {
-		return fmt.Errorf("%q is not a size such as \"2GB\"", text)
+	return err
+}
+
+func unusedParams(s Settings) (keys []string, because string) {
+	for name := range s.Params {
+		// In {{name}}, the outer braces make it text.
+		uses := func(word string) bool {
+			return strings.Count(word, "{"+name+"}") > strings.Count(word, "{{"+name+"}}")
+		}
+		if !slices.ContainsFunc(s.Command, uses) {
+			keys = append(keys, "params."+name)
+		}
 	}
-	return nil
+	slices.Sort(keys)
+	return keys, "command"
 }
 
 // unknownFolder stands for a folder that a job does not have yet. No name holds it.
@@ -103,8 +117,12 @@ func complete(s *Settings, dir string) (err error) {
 		return err
 	}
 	s.Arguments = s.namedFiles(words[1:])
-	// Two virtual environments link to one interpreter, so its place counts too.
-	s.Environment = content.String(strings.Join(append(environment(s.Env), onPath), "\x00"))
+	if onPath == "" {
+		s.Arguments = append(s.Arguments, s.Program)
+	}
+	s.Arguments = append(s.Arguments, s.namedScripts()...)
+	s.Place = content.String(onPath)
+	s.Environment = content.String(strings.Join(environment(s.Env), "\x00"))
 	return nil
 }
 
@@ -155,20 +173,33 @@ func (s *Settings) namedFiles(arguments []string) []pipeline.Path {
 			if name == "" || strings.Contains(name, unknownFolder) {
 				continue
 			}
-			path := name
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(s.dir, path)
-			}
+			path := resolve(name, s.dir)
 			// /dev/stdout and its like are regular files whenever they are redirected to one.
-			if slices.Contains(s.Untracked, name) || strings.HasPrefix(path, "/dev/") {
+			if s.isUntracked(path) || strings.HasPrefix(path, "/dev/") {
 				continue
 			}
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			if isFile(path) {
 				files = append(files, pipeline.Path(path))
 			}
 		}
 	}
 	return files
+}
+
+func resolve(name, dir string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (s *Settings) isUntracked(path string) bool {
+	return slices.ContainsFunc(s.Untracked, func(name string) bool { return content.Within(path, resolve(name, s.dir)) })
 }
 
 func run(ctx context.Context, job *pipeline.Job, s Settings) error {
@@ -180,7 +211,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	for _, role := range roles {
 		if in := job.Input(role.Name); in != nil {
 			folders[role.Name] = filepath.Join(scratch, role.Name)
-			if err := linkFiles(in, folders[role.Name]); err != nil {
+			if err := job.Untimed(func() error { return copyFiles(in, folders[role.Name]) }); err != nil {
 				return err
 			}
 		}
@@ -189,28 +220,49 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if err != nil {
 		return err
 	}
-	if err := s.execute(ctx, words, filepath.Join(scratch, "output")); err != nil {
+	watch, err := watchPython(ctx, job, scratch)
+	if err != nil {
 		return err
 	}
-	return collect(job, s.Makes)
+	printed := filepath.Join(scratch, "output")
+	size, err := s.execute(ctx, words, watch, printed)
+	if err != nil {
+		return err
+	}
+	job.Reads(watch.loaded(&s)...)
+	if err := collect(job, s.Makes); err != nil || size == 0 {
+		return err
+	}
+	return os.Rename(printed, job.Path(pipeline.Transcript))
 }
 
-// linkFiles makes a folder that has an input's files under their own names.
-func linkFiles(in *pipeline.Input, dir string) error {
+// copyFiles makes a folder that has an input's files under their own names.
+// They are copies, so that the program cannot damage them for other jobs.
+func copyFiles(in *pipeline.Input, dir string) error {
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		return err
 	}
 	for _, f := range in.Files {
-		source, name := in.Path(f.Name), filepath.Join(dir, filepath.FromSlash(f.Name))
-		if _, err := os.Stat(source); err != nil {
-			return err
-		}
-		if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-			return err
-		}
-		if err := link(source, name); err != nil {
+		if err := copyFile(in.Path(f.Name), filepath.Join(dir, filepath.FromSlash(f.Name))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func copyFile(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close() //nolint:errcheck // only read
+	copied, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source) // which shares the blocks, where the file system can
+	return errors.Join(err, copied.Close())
 }

@@ -64,20 +64,20 @@ func environment(entries []string) []string {
 	return assignments
 }
 
-// execute runs the program. What it prints goes to a file, and is shown only if it fails.
-func (s *Settings) execute(ctx context.Context, words []string, outputPath string) error {
+// execute runs the program. What it prints goes to a file, whose size it returns.
+func (s *Settings) execute(ctx context.Context, words []string, watch pythonWatch, outputPath string) (int64, error) {
 	output, err := os.Create(outputPath)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	defer output.Close() //nolint:errcheck // scratch
+	defer output.Close() //nolint:errcheck // only the program writes to it
 	cmd := osexec.CommandContext(ctx, string(s.Program), words[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, output, output
-	cmd.Env = environment(slices.Concat(alwaysPassed, s.Env))
+	cmd.Env = watch.addTo(environment(slices.Concat(alwaysPassed, s.Env)))
 	if err := runAndReap(cmd); err != nil {
-		return failure(filepath.Base(words[0]), err, output)
+		return 0, failure(filepath.Base(words[0]), err, output)
 	}
-	return nil
+	return output.Seek(0, io.SeekEnd)
 }
 
 // failure puts the last line of the output first, as programs end with their reason.

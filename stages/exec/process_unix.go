@@ -3,7 +3,6 @@
 package exec
 
 import (
-	"os"
 	osexec "os/exec"
 	"runtime"
 	"syscall"
@@ -23,5 +22,3 @@ func runAndReap(cmd *osexec.Cmd) error {
 	defer syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) //nolint:errcheck // the group is usually gone
 	return cmd.Wait()
 }
-
-func link(source, name string) error { return os.Symlink(source, name) }

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/diffeolab/internal/program"
 )
 
 // extensions are those of the containers below.
@@ -29,14 +31,14 @@ var errEnough = errors.New("read enough")
 
 // run hands read what ffmpeg makes of the file's first video stream, and returns ffmpeg's complaints.
 func run(ctx context.Context, path string, input, output []string, read func(*bufio.Reader) error) (string, error) {
-	program, err := exec.LookPath("ffmpeg")
+	ffmpeg, err := program.Find(ctx, program.FFmpeg)
 	if err != nil {
 		return "", fmt.Errorf("reading %s needs ffmpeg, which is not on the PATH: install it with \"apt install ffmpeg\", "+
 			"\"brew install ffmpeg\" or \"winget install ffmpeg\", or from https://ffmpeg.org/download.html", path)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	command := exec.CommandContext(ctx, program, slices.Concat(
+	command := exec.CommandContext(ctx, ffmpeg, slices.Concat(
 		[]string{"-nostdin", "-v", "error", "-protocol_whitelist", "file", "-format_whitelist", containers},
 		input, []string{"-i", "file:" + path, "-map", "0:V:0"}, output, []string{"pipe:1"})...)
 	var complaints head

@@ -1,0 +1,91 @@
+package runner
+
+import (
+	"context"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/diffeolab/pipeline"
+	"example.com/diffeolab/pipeline/experiment"
+	"example.com/diffeolab/pipeline/machine"
+	"example.com/diffeolab/pipeline/settings"
+)
+
+// A request is a job for a worker.
+type request struct {
+	Context   jobContext // without its inputs
+	Inputs    graph
+	Kind      string
+	Table     settings.Table
+	TableDir  string
+	HeapLimit int64 // left alone, the collector lets the heap grow to twice what a job holds
+	Collect   bool  // return the job's memory afterwards, for other workers to use
+}
+
+// Work makes this process a worker, until its standard input closes.
+func Work(kinds []*pipeline.Kind, stdin io.Reader, stdout io.Writer) {
+	ctx, cancel := context.WithCancel(context.Background())
+	h := &remoteHost{link: newLink(stdout)}
+	var busy sync.Mutex
+	h.serve(stdin, func(m message) (message, error) {
+		if m.Op == opBuild {
+			build, _ := h.builders.Load(m.Builder)
+			return message{}, guarded(func() error { return build.(func(string) error)(m.Path) })
+		}
+		busy.Lock()
+		defer busy.Unlock()
+		done, err := m.Request.run(ctx, kinds, h)
+		return message{Report: &done}, err
+	})
+	cancel()
+	time.AfterFunc(workerGrace, func() { os.Exit(1) }) // for a job that does not stop
+	busy.Lock()
+}
+
+func (r *request) run(ctx context.Context, kinds []*pipeline.Kind, h pipeline.Host) (report, error) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(r.HeapLimit)
+	}
+	if r.Collect {
+		defer debug.FreeOSMemory()
+	}
+	kind := kinds[slices.IndexFunc(kinds, func(k *pipeline.Kind) bool { return k.Name == r.Kind })]
+	s, err := experiment.Decode(kind, r.Table, r.TableDir)
+	if err != nil {
+		return report{}, err
+	}
+	r.Context.Inputs = r.Inputs.inputs()
+	done, err := r.Context.call(ctx, kind, s, h)
+	done.PeakBytes = machine.PeakMemory()
+	return done, err
+}
+
+// A remoteHost passes a job's calls to its host in the runner.
+type remoteHost struct {
+	*link
+	builders sync.Map // int → func(path string) error
+	built    atomic.Int64
+}
+
+func (h *remoteHost) Locate(f pipeline.File) string {
+	reply, _ := h.call(message{Op: opLocate, Files: []pipeline.File{f}}) // fails only once the job is stopped
+	return reply.Path
+}
+
+func (h *remoteHost) TempDir() (string, error) {
+	reply, err := h.call(message{Op: opTempDir})
+	return reply.Path, err
+}
+
+func (h *remoteHost) Shared(_ context.Context, of []pipeline.File, name string, build func(string) error) (string, error) {
+	builder := int(h.built.Add(1))
+	h.builders.Store(builder, build)
+	defer h.builders.Delete(builder)
+	reply, err := h.call(message{Op: opShared, Files: of, Path: name, Builder: builder})
+	return reply.Path, err
+}
