@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"example.com/diffeolab/internal/format/carmen"
@@ -31,11 +32,27 @@ var all = []format{
 	{"ROS 2 bag in SQLite", ros.Detect(bag.SQLite), plain(ros.Open)},
 	{"CARMEN log", carmen.Detect, plain(carmen.Open)},
 	{videoName, video.Detect, video.Open},
-	{"table of frames", frametable.Detect, plain(frametable.Open)},
-	{"folder of frames", framefolder.Detect, plain(framefolder.Open)},
+	{tablesName, frametable.Detect, openTables},
+	{folderName, framefolder.Detect, openFolder},
 }
 
-const videoName = "video"
+// The formats that take a separate table of commands.
+const (
+	videoName  = "video"
+	tablesName = "table of frames"
+	folderName = "folder of frames"
+)
+
+func openTables(ctx context.Context, path string, options Options) (recording.Recording, error) {
+	return frametable.Open(ctx, path, options.Commands)
+}
+
+func openFolder(ctx context.Context, path string, options Options) (recording.Recording, error) {
+	if options.Commands != "" {
+		return openTables(ctx, path, options)
+	}
+	return framefolder.Open(ctx, path)
+}
 
 // format is one way of storing a recording.
 type format struct {
@@ -56,7 +73,7 @@ func plain[R recording.Recording](open func(context.Context, string) (R, error))
 // ErrUnknown means that a path is of none of the formats.
 var ErrUnknown = recording.ErrUnknown
 
-// Options holds what is needed besides a path, which only a video does.
+// Options holds what is needed besides a path, which only a video or a folder of frames does.
 type Options = video.Options
 
 // Open opens the file or folder at path, and names its format.
@@ -68,8 +85,8 @@ func Open(ctx context.Context, path string, options Options) (recording.Recordin
 		if !f.detect(path) {
 			continue
 		}
-		if options.Commands != "" && f.name != videoName {
-			return nil, "", fmt.Errorf("%s is a %s, and only a video takes a separate table of commands", path, f.name)
+		if options.Commands != "" && !slices.Contains([]string{videoName, tablesName, folderName}, f.name) {
+			return nil, "", fmt.Errorf("%s is a %s, and only a video or a folder of frames takes a separate table of commands", path, f.name)
 		}
 		opened, err := f.open(ctx, path, options)
 		if err != nil {

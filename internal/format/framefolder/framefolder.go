@@ -16,10 +16,19 @@ func Detect(path string) bool {
 }
 
 // Open lists the folder's images.
-func Open(_ context.Context, path string) (recording.Recording, error) {
-	paths, episodes := Images(path)
-	frames := imagefile.Source("image", func(i int) (string, string) { return paths[i], "" })
+func Open(ctx context.Context, path string) (recording.Recording, error) {
+	return OpenBeside(ctx, path, nil)
+}
+
+// OpenBeside is Open for a folder with tables that do not go with its frames, for the given reason.
+func OpenBeside(_ context.Context, path string, reason error) (recording.Recording, error) {
 	l := &recording.Listed{}
+	if reason != nil {
+		l.Notef("No table was read: %v.", reason)
+	}
+	paths, episodes := Images(path)
+	paths = InOrder(l, paths, episodes)
+	frames := imagefile.Source("image", func(i int) (string, string) { return paths[i], "" })
 	l.AddRows(frames, recording.Samples{Count: len(paths), Episodes: episodes})
 	return l, nil
 }

@@ -24,21 +24,27 @@ var (
 	bookkeeping = slices.Concat(FrameNames, []string{"index", "id", "step", "width", "height", "Unnamed: 0"})
 )
 
-// Read reads a table that has a row per frame or per command.
+// Read reads a table that has a row per frame or per command. Without a header,
+// its times and its first images are named for what they are.
 func Read(path string) (*usertable.Table, error) {
 	known := slices.Concat(imageNames, commandNames, episodeNames, FrameNames, usertable.TimeNames)
 	// The last frame needs no command, so its row may end after the image.
 	isWhole := func(t *usertable.Table, cells []string) bool {
 		return imagefile.IsImage(cells[len(cells)-1]) && t.FindTime() == nil
 	}
-	table, err := usertable.Read(path, usertable.Options{Known: known, Ragged: true, IsWhole: isWhole})
+	options := usertable.Options{Known: known, Ragged: true, IsWhole: isWhole}
+	table, err := usertable.Read(path, options)
+	if err == nil && slices.ContainsFunc(table.Names(), imagefile.IsImage) {
+		options.Headerless = true
+		table, err = usertable.Read(path, options)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case table.Rows() == 0:
 		return nil, fmt.Errorf("%s is empty: it has no rows", path)
 	case table.Headerless:
-		return nil, notALog{fmt.Errorf("%s has no header: its first line must name the columns, such as image,command", path)}
+		nameColumns(table)
 	}
 	return table, nil
 }
@@ -70,17 +76,21 @@ func Rows(table *usertable.Table) (recording.Samples, error) {
 
 func isFilled(cell string) bool { return cell != "" }
 
-// Fields makes a stream of a table's columns, except the images. Numeric
-// columns with no other purpose get the role rest.
+// Fields makes a stream of a table's columns, except the images. If none is
+// named like a command, those with no other purpose get the role rest.
 func Fields(table *usertable.Table, images []*usertable.Column, rest recording.Role) recording.Source {
 	var columns []*usertable.Column
 	var fields []recording.Field
 	commands, clock := commandColumns(table), table.FindTime()
+	pose := poseColumns(lists.Where(table.Columns, func(c *usertable.Column) bool { return !slices.Contains(commands, c) }))
 	for _, c := range table.Columns {
 		if c.Binary || slices.Contains(images, c) {
 			continue
 		}
 		field := recording.Field{Path: c.Name, Text: !c.IsNumeric()}
+		if slices.Contains(pose, c) {
+			field.Meaning = recording.Pose
+		}
 		switch {
 		case slices.Contains(commands, c):
 			field.Role, field.Exact = recording.Command, true
@@ -88,10 +98,12 @@ func Fields(table *usertable.Table, images []*usertable.Column, rest recording.R
 		case c == clock || isNamed(c, episodeNames) || isNamed(c, bookkeeping):
 		case !field.Text && len(commands) == 1 && !commands[0].IsNumeric() && isValueName(c.Name):
 			field.Role = recording.Value
-		case !field.Text && (rest == recording.State || len(commands) > 0):
-			field.Role = recording.State
-		case rest == recording.Command && len(commands) == 0:
+		case len(commands) == 0 && field.Meaning == recording.Pose:
+			field.Role = recording.Candidate
+		case len(commands) == 0 && (rest == recording.Command || couldCommand(c)):
 			field.Role = rest
+		case !field.Text:
+			field.Role = recording.State
 		}
 		columns, fields = append(columns, c), append(fields, field)
 	}

@@ -21,10 +21,9 @@ const MaxRecordBytes = 1 << 30
 // Recording is an open log of any format. Its methods are called one at a
 // time, any number of times.
 //
-// Conversion calls Read once, to plan which frames it needs, and then Frames
-// up to three times: for a first frame, for a sample to base its automatic
-// choices on, and for the rest. Neither may hold more than a few images in
-// memory.
+// Conversion calls Read once, and then Frames a few times: for a first frame,
+// for a survey to base its automatic choices on, and for those that it could
+// not keep from the survey. Neither may hold more than a few images in memory.
 type Recording interface {
 	// Streams lists what the recording holds, in a repeatable order.
 	Streams() []Stream
@@ -70,6 +69,8 @@ type Images struct {
 	// Y0, U0, Y1 layout: each frame pairs with the next under this stream's
 	// own command fields, except at Samples.Breaks, with no lag or interval.
 	Paired bool
+	// Usual marks the one of several equally good cameras that is read unless the user chooses.
+	Usual bool
 	// Draw, if set, makes the image from a picture's Readings in place of
 	// scaling and resizing them, at DrawSize unless the user gives a size. It
 	// must be safe for concurrent use.
@@ -110,6 +111,9 @@ const (
 	State
 	// Value fields hold the numbers behind a named command of their stream.
 	Value
+	// Candidate fields may be the command of a table that names none. Those
+	// that are not, and hold numbers, are State.
+	Candidate
 )
 
 // Meaning says how a numeric command acts over time.
@@ -124,6 +128,8 @@ const (
 	Change
 	// Target is a position, and a pair's command is its difference.
 	Target
+	// Pose fields together are a position and an orientation, and become steps in the body's frame.
+	Pose
 )
 
 // Request asks for a stream's times, and for some of its fields by Path.

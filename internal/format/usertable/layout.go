@@ -102,14 +102,14 @@ func isUnits(r record, numeric []bool) bool {
 }
 
 // findLayout tells the header from the title lines above it and the data below.
-func findLayout(sample []record, known []string) (layout, error) {
+func findLayout(sample []record, options Options) (layout, error) {
 	top := sample[:min(len(sample), mostTitleRows)]
 	width, _ := usualWidth(sample)
-	header, numeric := headerByNames(top, known), numericColumns(sample, width)
+	header, numeric := headerByNames(top, options.Known), numericColumns(sample, width)
 	if header < 0 {
 		header = headerByWords(top, numeric)
 	}
-	if header >= 0 {
+	if header >= 0 && !options.Headerless {
 		names := slices.Clone(top[header].cells)
 		names[0] = strings.TrimSpace(strings.TrimPrefix(names[0], "#"))
 		shape := layout{names: names, used: top[header].used(), firstLine: top[header].line + 1}

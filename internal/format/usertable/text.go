@@ -46,7 +46,7 @@ func Parse(path string, data []byte, options Options) (*Table, error) {
 	} else if len(sample) == 0 {
 		return nil, fmt.Errorf("%s is empty", path)
 	}
-	shape, err := findLayout(sample, options.Known)
+	shape, err := findLayout(sample, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", path, err)
 	}

@@ -44,6 +44,8 @@ type Table struct {
 type Options struct {
 	// Known holds names that the header is likely to have. They tell it from title lines.
 	Known []string
+	// Headerless says that there is no header, which the cells alone do not show if none is a number.
+	Headerless bool
 	// Ragged lets rows leave out their last cells.
 	Ragged bool
 	// IsWhole, if set, tells a short last row with no line end from one that was

@@ -25,6 +25,36 @@ func Map[T any](ctx context.Context, f *Stream, wanted []int, work func(frame.Im
 	}, visit)
 }
 
+// Survey is Map for the first pass, on which choices are based. Work sees each
+// frame at the size that is used when none is given, so that the choices are the
+// same at any size. Unless folder is "", frames are kept in it for later passes.
+func Survey[T any](ctx context.Context, f *Stream, wanted []int, folder string, work func(frame.Image) T, visit func(i int, result T)) error {
+	type surveyed struct {
+		frame.Image
+		result T
+	}
+	return inOrder(ctx, f.found(wanted), func(found source) (s surveyed, err error) {
+		picture, err := decode(found)
+		if err != nil {
+			return s, err
+		}
+		if s.Image, err = f.resize(found, picture, f.usual); err != nil {
+			return s, err
+		}
+		s.result = work(s.Image)
+		if f.Size != f.usual && folder != "" {
+			s.Image, err = f.resize(found, picture, f.Size)
+		}
+		return s, err
+	}, func(i int, s surveyed) error {
+		visit(i, s.result)
+		if folder == "" {
+			return nil
+		}
+		return f.keep(folder, wanted[i], s.Image)
+	})
+}
+
 // source is a frame on its way to being decoded.
 type source struct {
 	recording.Frame

@@ -3,6 +3,7 @@
 package framestream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,8 @@ type Stream struct {
 
 	recording recording.Recording
 	stream    recording.Stream
-	first     string // where the frame that set the size is
+	first     string     // where the frame that set the size is
+	usual     frame.Size // what the frames are given unless the user chooses
 	spool     *spool
 }
 
@@ -42,16 +44,13 @@ func Open(ctx context.Context, r recording.Recording, stream recording.Stream, s
 	}
 	images := stream.Images
 	f.first, f.Recorded, f.Scaled = where, picture.Size, picture.Readings != nil
-	f.Header = robotlog.Header{
-		Size: size, Channels: picture.Channels, Sensor: images.Sensor,
-		WrapX: images.WrapX, Masked: images.Masked || images.Sensor.Kind == robotlog.Depth,
+	f.usual = WorkingSize(f.Recorded)
+	if images.Draw != nil {
+		f.usual = images.DrawSize
 	}
-	switch {
-	case !size.IsZero():
-	case images.Draw != nil:
-		f.Size = images.DrawSize
-	default:
-		f.Size = WorkingSize(f.Recorded)
+	f.Header = robotlog.Header{
+		Size: cmp.Or(size, f.usual), Channels: picture.Channels, Sensor: images.Sensor,
+		WrapX: images.WrapX, Masked: images.Masked || images.Sensor.Kind == robotlog.Depth,
 	}
 	if f.Scaled {
 		f.Channels = 1
@@ -137,11 +136,16 @@ func decode(found source) (picture recording.Picture, err error) {
 // shape decodes a frame and gives it the stream's size and channels.
 func (f *Stream) shape(found source) (frame.Image, error) {
 	picture, err := decode(found)
-	switch {
-	case err != nil || found.shaped:
+	if err != nil || found.shaped {
 		return picture.Image, err
+	}
+	return f.resize(found, picture, f.Size)
+}
+
+func (f *Stream) resize(found source, picture recording.Picture, size frame.Size) (frame.Image, error) {
+	switch {
 	case f.stream.Images.Draw != nil:
-		return f.stream.Images.Draw(picture, f.Sensor, f.Size), nil
+		return f.stream.Images.Draw(picture, f.Sensor, size), nil
 	case picture.Size != f.Recorded:
 		return frame.Image{}, fmt.Errorf("%s: the frame is %v, but the first (%s) is %v: all must have one size", found.Where, picture.Size, f.first, f.Recorded)
 	case f.Scaled != (picture.Readings != nil):
@@ -150,9 +154,9 @@ func (f *Stream) shape(found source) (frame.Image, error) {
 		picture.Image = f.scale(picture)
 	}
 	if f.Masked {
-		return resizeMasked(picture.WithChannels(f.Channels), f.Size), nil
+		return resizeMasked(picture.WithChannels(f.Channels), size), nil
 	}
-	return picture.WithChannels(f.Channels).Resize(f.Size), nil
+	return picture.WithChannels(f.Channels).Resize(size), nil
 }
 
 // scale maps the sensor's range onto 0 to 255, or 1 to 255 where 0 means no reading.

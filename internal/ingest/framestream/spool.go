@@ -17,12 +17,11 @@ type spool struct {
 	size    int64
 }
 
-// mostSpooled bounds the spool's file, in bytes.
-const mostSpooled = 1 << 30
+// mostSpooled bounds the spool's file, in bytes. Later frames are decoded twice.
+const mostSpooled = 4 << 30
 
-// Keep remembers a message's frame in a file in folder, for later calls of Each and Map.
-// It may be called from their visit functions, and takes effect at the next call.
-func (f *Stream) Keep(folder string, message int, im frame.Image) error {
+// keep remembers a message's frame in a file in folder, for later calls of Each and Map.
+func (f *Stream) keep(folder string, message int, im frame.Image) error {
 	if f.spool == nil {
 		file, err := os.CreateTemp(folder, "frames-*")
 		if err != nil {

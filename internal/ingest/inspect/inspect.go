@@ -119,6 +119,7 @@ func fieldRows(streams []recording.Stream, every bool) [][]string {
 	uses := map[recording.Role]string{
 		recording.Command: "command", recording.Fallback: "command, if there is no other",
 		recording.State: "state", recording.Value: "the command's value",
+		recording.Candidate: "command, or else state",
 	}
 	rows := [][]string{{"Field", "Holds", "Usual use"}}
 	for _, s := range streams {

@@ -54,7 +54,7 @@ func (d *Interval) UnmarshalText(text []byte) error {
 
 // ByInterval chains pairs of frames an interval apart, never across a gap or
 // an episode's end. Where a discrete command changes within a pair, the chain
-// starts again at the change.
+// starts again at the change. A repeated frame neither starts nor ends a pair.
 func ByInterval(t *Timeline, s Signal, interval Interval) []Pair {
 	var pairs []Pair
 	var parts []part
@@ -67,7 +67,9 @@ func ByInterval(t *Timeline, s Signal, interval Interval) []Pair {
 			}
 			parts = append(parts, part{s.Steps[to], 1})
 		}
-		if t.reaches(from, to, interval) {
+		if t.reaches(from, to, interval) && (!t.isFresh(from) || !t.isFresh(to)) {
+			to = from
+		} else if t.reaches(from, to, interval) {
 			pairs = append(pairs, Pair{from, to, combine(parts, s.Summed)})
 		}
 		from = max(to, from+1)

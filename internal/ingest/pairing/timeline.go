@@ -9,7 +9,9 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/ingest/gaps"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/internal/store/split"
 )
 
 // Timeline is a stream's frames in order. Step k leads from frame k to frame k+1.
@@ -22,7 +24,9 @@ type Timeline struct {
 	Episodes []int
 	// Joined[k] says that step k crosses neither a gap nor an episode's end.
 	Joined []bool
-	Splits []robotlog.Split
+	// Repeated marks the frames that a stalled camera gave again. It may be nil.
+	Repeated []bool
+	Splits   []robotlog.Split
 	// Train is the number of training frames, which come first.
 	Train int
 	// Period is the median time from frame to frame, or 0.
@@ -75,7 +79,7 @@ func NewTimeline(frames recording.Samples, clock Clock, holdout, validation floa
 		}
 	}
 	t.Episodes, t.Joined, t.Gaps = gaps.Find(frames, t.Messages, t.Times, limits)
-	t.Splits = robotlog.Splits(t.Episodes, holdout, validation)
+	t.Splits = robotlog.Splits(t.Episodes, holdout, validation, split.Near)
 	t.Train, _ = slices.BinarySearch(t.Splits, robotlog.Validation)
 	return t, nil
 }
@@ -85,6 +89,20 @@ func NewTimeline(frames recording.Samples, clock Clock, holdout, validation floa
 func isDisordered(times []time.Duration, i int, kept []time.Duration) bool {
 	return len(kept) > 0 && times[i] <= kept[len(kept)-1] ||
 		i+2 < len(times) && times[i] > times[i+2] && times[i+1] < times[i+2] && (len(kept) == 0 || times[i+1] > kept[len(kept)-1])
+}
+
+// isFresh reports whether a frame may start or end a pair.
+func (t *Timeline) isFresh(k int) bool { return t.Repeated == nil || !t.Repeated[k] }
+
+// FreshEvery is the usual number of training frames from one that is not a repeat to the next.
+func (t *Timeline) FreshEvery() int {
+	distances, last := []int{1}, 0
+	for k := 1; k < t.Train; k++ {
+		if t.isFresh(k) {
+			distances, last = append(distances, k-last), k
+		}
+	}
+	return stats.Median(distances)
 }
 
 // Len is the number of frames.

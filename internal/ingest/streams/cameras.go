@@ -61,6 +61,7 @@ func preferred(all []recording.Stream) []recording.Stream {
 		func(s recording.Stream) bool { // carried by the robot, so that commands move it
 			return slices.ContainsFunc([]string{"wrist", "hand", "gripper"}, func(word string) bool { return strings.Contains(s.Name, word) })
 		},
+		func(s recording.Stream) bool { return s.Images.Usual },
 	} {
 		if kept := lists.Where(cameras, isPreferred); len(kept) > 0 {
 			cameras = kept

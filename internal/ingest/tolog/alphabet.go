@@ -23,6 +23,12 @@ func (p *planner) nameCommands(pairs []pairing.Pair) ([]string, error) {
 		p.Header.Commands = c.names
 		return lists.Map(pairs, func(pair pairing.Pair) string { return c.names[int(pair.Values[0])] }), nil
 	}
+	if like := p.options.Like; like != nil && like.Bins != nil && len(p.options.Bins)+p.options.Clusters == 0 {
+		if want := like.Bins.Dimensions(); want != len(p.command.fields) {
+			return nil, p.errorf("the command has %d values, and the model's has %d: choose them with --command", len(p.command.fields), want)
+		}
+		return p.nameByBins(like.Bins, pairs), nil
+	}
 	var train [][]float64
 	for _, pair := range pairs {
 		if pair.To < p.timeline.Train {
@@ -32,16 +38,32 @@ func (p *planner) nameCommands(pairs []pairing.Pair) ([]string, error) {
 	if len(train) == 0 {
 		return nil, p.errorf("no two training frames form a pair: each pair needs a command, and must not cross a gap or an episode's end")
 	}
-	bins, err := p.chooseBins(train, pairs)
+	bins, err := p.chooseBins(train)
 	if err != nil {
 		return nil, err
 	}
-	p.Header.Bins, p.Header.Commands = bins, bins.Names
-	return lists.Map(pairs, func(pair pairing.Pair) string { return bins.Names[bins.Index(pair.Values)] }), nil
+	return p.nameByBins(bins, pairs), nil
+}
+
+// nameByBins gives each pair the name of its bin, except that a code which the bins lack keeps its own.
+func (p *planner) nameByBins(bins *robotlog.Bins, pairs []pairing.Pair) []string {
+	p.Header.Bins, p.Header.Commands = bins, slices.Clone(bins.Names)
+	areCodes := p.areCodes(bins.Centres)
+	return lists.Map(pairs, func(pair pairing.Pair) string {
+		bin := bins.Index(pair.Values)
+		if !areCodes || pair.Values[0] == bins.Centres[bin][0] || len(p.Header.Commands) == MaxCommands {
+			return bins.Names[bin]
+		}
+		code := binning.Number(pair.Values[0])
+		if !slices.Contains(p.Header.Commands, code) {
+			p.Header.Commands = append(p.Header.Commands, code)
+		}
+		return code
+	})
 }
 
 // chooseBins divides the training pairs' commands into an alphabet.
-func (p *planner) chooseBins(train [][]float64, pairs []pairing.Pair) (*robotlog.Bins, error) {
+func (p *planner) chooseBins(train [][]float64) (*robotlog.Bins, error) {
 	c := &p.command
 	fields, spreads := names(c.fields), binning.Spreads(train)
 	if len(p.options.Bins) > 0 {
@@ -50,7 +72,8 @@ func (p *planner) chooseBins(train [][]float64, pairs []pairing.Pair) (*robotlog
 		}
 		return binning.FromEdges(p.options.Bins), nil
 	}
-	if codes := p.codes(pairs); codes != nil {
+	codes := slices.CompactFunc(slices.SortedFunc(slices.Values(train), slices.Compare), slices.Equal)
+	if p.areCodes(codes) {
 		return binning.FromCentres(codes, []float64{1}, fields, 15), nil
 	}
 	levels := c.levels
@@ -83,21 +106,13 @@ func (p *planner) chooseBins(train [][]float64, pairs []pairing.Pair) (*robotlog
 	return binning.FromEdges(edges), nil
 }
 
-// codes returns every value of a stated command of whole numbers, or nil if it
-// is not one. They are names, so a rare one must not join its neighbour.
-func (p *planner) codes(pairs []pairing.Pair) [][]float64 {
+// areCodes reports whether values are all those of a stated command of whole
+// numbers. They are names, so a rare one must not join its neighbour.
+func (p *planner) areCodes(values [][]float64) bool {
 	c := &p.command
 	isFraction := func(v []float64) bool { return v[0] != math.Round(v[0]) }
-	if !c.stated || len(c.fields) > 1 || p.options.Clusters > 0 || slices.ContainsFunc(c.levels, isFraction) {
-		return nil
-	}
-	codes := lists.Map(pairs, func(pair pairing.Pair) []float64 { return pair.Values })
-	slices.SortFunc(codes, slices.Compare)
-	codes = slices.CompactFunc(codes, slices.Equal)
-	if len(codes) > 2*mostLevels {
-		return nil
-	}
-	return codes
+	isFew := len(values) > 0 && len(values) <= 2*mostLevels
+	return isFew && c.stated && len(c.fields) == 1 && p.options.Clusters == 0 && !slices.ContainsFunc(values, isFraction)
 }
 
 // scales returns what to divide each value by before clustering. Where the

@@ -66,23 +66,24 @@ func TestPositionTargetsBecomeChanges(t *testing.T) {
 	w.checkValues(t, w.plan(t, func(s *Settings) { s.Interval.Frames = 3 }), 2, 1e-9)
 }
 
-func TestStatedCommandsAreTakenAsTheyAre(t *testing.T) {
-	// The motion is tiny and late, which would tempt both automatic choices.
+func TestStatedCommandsKeepTheirNamesAndIntervalButFindTheirLag(t *testing.T) {
+	// The motion is tiny, which would tempt a longer interval.
 	codes := runs(200, 5, 1.0, 2, 3)
 	names := make([]string, len(codes))
 	for k, code := range codes {
 		names[k] = fmt.Sprint(code)
 	}
 	stated := recording.Field{Path: "command", Role: recording.Command, Exact: true}
-	for _, w := range []*world{
-		newWorld(200, follows(codes, 3, 0.1)).names(stated, names),
-		newWorld(200, follows(codes, 3, 0.1)).numbers(stated, codes),
+	for lag, w := range []*world{
+		newWorld(200, follows(codes, 0, 0.1)).names(stated, names),
+		newWorld(200, follows(codes, 1, 0.1)).numbers(stated, codes),
+		newWorld(200, follows(codes, 2, 0.1)).names(stated, names),
 	} {
 		c := w.plan(t, nil)
-		if len(c.Choices) > 0 || len(w.decoded) > 1 || len(c.Steps) != 200 || c.Header.Size != w.size {
-			t.Errorf("chose %v after decoding %d frames", c.Choices, len(w.decoded))
+		if len(c.Choices) != min(1, lag) || c.Header.Lag != lag || len(c.Steps) != 200 || c.Header.Size != w.size {
+			t.Errorf("lag %d: chose %v", lag, c.Choices)
 		}
-		for k, step := range c.Steps[:199] {
+		for k, step := range c.Steps[lag:199] {
 			if step.Command != names[k] {
 				t.Fatalf("step %d is %q, not %q", k, step.Command, names[k])
 			}
@@ -113,7 +114,7 @@ func TestSkippedFramesAreNotDecodedAndNoneTwice(t *testing.T) {
 		w := newWorld(200, follows(commands, 0, 2)).numbers(commandField("speed", recording.Rate), commands)
 		c := w.plan(t, func(s *Settings) {
 			if s.Interval.Time = 4 * period; given {
-				s.Lag = new(0)
+				s.Lag, s.Repeats = new(0), KeepRepeats
 			}
 		})
 		err := c.Frames(t.Context(), func(k int, im frame.Image) error {

@@ -24,8 +24,13 @@ type command struct {
 	meaning recording.Meaning
 	// levels are the few values that a numeric command takes, if it is discrete.
 	levels [][]float64
-	// stated commands are taken as they are: no lag, interval or binning is looked for.
+	// stated commands are taken as they are: no interval or binning is looked for.
 	stated bool
+	// guessed says that the fields are only candidates, of which those that explain the motion are kept.
+	guessed bool
+	// pose has the recording's own fields, and poseForm their form, if the command is the steps of a pose.
+	pose     []streams.Field
+	poseForm string
 }
 
 // mostLevels is the largest number of values for which a command of one number counts as discrete:
@@ -46,6 +51,11 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 	readings, err := p.mergeStreams(readings)
 	if err != nil {
 		return err
+	}
+	if c.meaning == recording.Pose {
+		if readings, err = p.stepsOfPoses(readings); err != nil {
+			return err
+		}
 	}
 	c.Times = readings[0].Samples.Times
 	c.Named = slices.ContainsFunc(c.fields, func(f streams.Field) bool { return f.Text })
@@ -71,15 +81,25 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 		return nil
 	}
 	p.dropConstants()
-	if len(p.options.Bins) == 0 {
-		c.levels = binning.Distinct(c.Training(t).Rows, p.mostLevels())
-	}
+	p.findLevels()
 	// Whole numbers in a column that holds what the robot did are names: 1, 2, 3.
 	c.stated = c.Times == nil && c.fields[0].Exact && c.levels != nil && c.meaning <= recording.Rate
 	if c.stated {
 		c.meaning = recording.Rate
 	}
 	return nil
+}
+
+// findLevels lists the command's values, if they are few.
+func (p *planner) findLevels() {
+	c := &p.command
+	if like := p.options.Like; like != nil && like.Reading != nil && like.Bins != nil {
+		if like.Reading.Discrete {
+			c.levels = append([][]float64{}, like.Bins.Centres...)
+		}
+	} else if len(p.options.Bins) == 0 {
+		c.levels = binning.Distinct(c.Training(p.timeline).Rows, p.mostLevels())
+	}
 }
 
 func fieldsOf(readings []streams.Reading) []streams.Field {
@@ -176,10 +196,10 @@ func numberRows(readings []streams.Reading) [][]float64 {
 }
 
 // dropConstants leaves out the values that never vary in training, as four of a
-// Twist's six seldom do, unless the user asked for them one by one.
+// Twist's six seldom do, unless the user asked for them one by one. A pose stays whole.
 func (p *planner) dropConstants() {
 	c := &p.command
-	if len(p.options.Command) == len(c.fields) {
+	if len(p.options.Command) == len(c.fields) || c.pose != nil {
 		return
 	}
 	train := lists.Where(c.Training(p.timeline).Rows, func(row []float64) bool { return row != nil })

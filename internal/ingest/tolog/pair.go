@@ -1,6 +1,7 @@
 package tolog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -8,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/motion"
 	"example.com/diffeolab/internal/ingest/pairing"
+	"example.com/diffeolab/internal/ingest/streams"
 	"example.com/diffeolab/internal/numeric/lists"
 )
 
@@ -23,37 +24,39 @@ func (p *planner) pair(ctx context.Context) (pairs []pairing.Pair, keepAll bool,
 	if o.Lag != nil {
 		p.Header.Lag = *o.Lag
 	}
-	// Explicit pairs and stated commands leave no timing to look for.
-	timed := !c.stated && !p.camera.Images.Paired
-	undecided := o.Lag == nil || o.Interval == pairing.Interval{} || c.meaning == recording.Unknown
-	needsClusters := !c.stated && !c.Named && c.levels == nil && len(c.fields) > 1
-	if timed && undecided || needsClusters {
-		if p.sample, err = p.measure(ctx); err != nil {
+	if o.Like != nil {
+		p.followInterval(o.Like)
+		o = p.options
+	}
+	if p.needsSurvey() {
+		if err := p.survey(ctx); err != nil {
 			return nil, false, err
 		}
 	}
 	rule := o.Pairing
 	if isAuto(rule) {
 		rule = ByInterval
-		if timed && o.Interval == (pairing.Interval{}) && p.restsBetweenCommands() {
+		if p.isTimed() && o.Interval == (pairing.Interval{}) && p.restsBetweenCommands() {
 			rule = ByStill
 			p.chose("pairing", ByStill, "The camera comes to rest after each command, so still frames before and after are paired")
 		}
 	}
 	if rule == ByInterval {
-		pairs, interval := p.pairByInterval(timed)
-		return pairs, c.Times == nil && interval == pairing.Interval{Frames: 1}, nil
+		pairs, interval, err := p.pairByInterval()
+		p.record(rule, interval)
+		return pairs, c.Times == nil && interval == pairing.Interval{Frames: 1}, err
+	}
+	if c.guessed {
+		return nil, false, p.unnamedCommand(streams.Paths(c.fields))
 	}
 	p.chooseMeaningOfEvents()
 	p.reportCommand()
+	p.record(rule, pairing.Interval{})
 	events := c.Events(t, c.meaning, p.Header.Lag)
 	if rule == ByCommands {
 		return pairing.ByCommands(t, events), false, nil
 	}
-	moving, err := p.findMoving(ctx)
-	if err != nil {
-		return nil, false, err
-	}
+	moving := p.findMoving()
 	events = pairing.WithoutStops(t, events, c.Named, moving)
 	pairs = pairing.ByStillness(t, events, moving, c.meaning != recording.Rate)
 	if len(pairs) < len(events) {
@@ -62,45 +65,80 @@ func (p *planner) pair(ctx context.Context) (pairs []pairing.Pair, keepAll bool,
 	return pairs, false, nil
 }
 
-func (p *planner) pairByInterval(timed bool) ([]pairing.Pair, pairing.Interval) {
+// isTimed is false for explicit pairs and stated commands, which leave no interval to look for.
+func (p *planner) isTimed() bool { return !p.command.stated && !p.camera.Images.Paired }
+
+// needsSurvey reports whether anything is left to be decided by the pictures.
+func (p *planner) needsSurvey() bool {
+	c, o := &p.command, p.options
+	if o.Pairing == ByStill || !c.stated && !c.Named && c.levels == nil && len(c.fields) > 1 || c.guessed {
+		return true
+	}
+	isOpen := o.Lag == nil || o.Interval == pairing.Interval{} && !c.stated || c.meaning == recording.Unknown
+	return !p.camera.Images.Paired && (isOpen || o.Repeats != KeepRepeats)
+}
+
+func (p *planner) pairByInterval() ([]pairing.Pair, pairing.Interval, error) {
 	c, o, t := &p.command, p.options, p.timeline
-	lags := []int{p.Header.Lag}
-	if timed && o.Lag == nil {
+	lags, candidates := []int{p.Header.Lag}, streams.Paths(c.fields)
+	if !p.camera.Images.Paired && o.Lag == nil {
 		lags = p.possibleLags()
 	}
-	var timing timing
+	timing := timing{meaning: cmp.Or(c.meaning, recording.Rate), lag: lags[0]}
 	if p.sample != nil {
-		timing = p.chooseMeaning(lags)
-		p.Header.Lag = timing.lag
+		timing = p.bestTiming(lags)
+		if !p.camera.Images.Paired && o.Repeats != KeepRepeats && p.findRepeats(timing) {
+			timing = p.bestTiming(lags)
+		}
+	}
+	wasOpen := c.meaning == recording.Unknown
+	c.meaning, p.Header.Lag = timing.meaning, timing.lag
+	if p.sample != nil {
 		p.weighValues()
-	} else if c.meaning == recording.Unknown {
-		c.meaning = recording.Rate
+	}
+	if c.guessed && p.sample.flow.Flow < explainsSomething {
+		return nil, o.Interval, p.unnamedCommand(candidates)
 	}
 	p.reportCommand()
-	if len(lags) > 1 {
+	if wasOpen && p.sample != nil {
+		p.reportMeaning()
+	}
+	if len(lags) > 1 && (!c.stated || timing.lag != 0) {
 		p.reportLag(timing)
 	}
 	signal, interval := p.signal(c.meaning).Delayed(t, p.Header.Lag), o.Interval
 	if interval == (pairing.Interval{}) {
 		interval.Frames = 1
-		if timed {
+		if p.isTimed() || t.FreshEvery() > 1 {
 			interval.Frames = p.chooseInterval(signal)
 		}
 	}
-	return pairing.ByInterval(t, signal, interval), interval
+	return pairing.ByInterval(t, signal, interval), interval, nil
 }
 
 // reportCommand says which fields are the command, unless the user or the format's definition did.
 func (p *planner) reportCommand() {
 	c := &p.command
 	named := len(p.options.Command)
+	if c.pose != nil {
+		if named == 0 {
+			p.chose("command", p.abbreviate(c.pose), "No commands were recorded, so the poses stand in for them")
+		}
+		if isAuto(p.options.Meaning) {
+			p.chose("meaning", "pose", "Poses with %s become steps in the body's frame, with turns in degrees", c.poseForm)
+		}
+		return
+	}
 	if named == len(c.fields) || named < len(c.fields) && (named > 0 || c.fields[0].Exact) {
 		return
 	}
 	fields := p.abbreviate(c.fields)
-	if c.fields[0].Role == recording.Fallback {
+	switch {
+	case c.fields[0].Role == recording.Fallback:
 		p.chose("command", fields, "No commands were recorded, so %s stands in for them", fields)
-	} else {
+	case c.guessed:
+		p.chose("command", fields, "No column is named like a command, and %s explains the motion", fields)
+	default:
 		p.chose("command", fields, "The command is %s", fields)
 	}
 }
@@ -120,23 +158,15 @@ func (p *planner) reportLag(timing timing) {
 }
 
 // findMoving says of every step whether the image changes in it, by a limit from the training steps.
-func (p *planner) findMoving(ctx context.Context) ([]bool, error) {
-	t := p.timeline
-	changes := make([]float64, t.Len())
-	var last motion.Thumbnail
+func (p *planner) findMoving() []bool {
 	var train []float64
-	err := framestream.Map(ctx, p.images, t.Messages, motion.Shrink, func(k int, next motion.Thumbnail) error {
-		if k > 0 && t.Joined[k-1] {
-			changes[k-1] = motion.Change(last, next)
-			if k < t.Train {
-				train = append(train, changes[k-1])
-			}
+	for k, change := range p.changes[:p.timeline.Train-1] {
+		if p.timeline.Joined[k] {
+			train = append(train, change)
 		}
-		last = next
-		return nil
-	})
+	}
 	limit := pairing.StillLimit(train)
-	return lists.Map(changes, func(change float64) bool { return change >= limit }), err
+	return lists.Map(p.changes, func(change float64) bool { return change >= limit })
 }
 
 // stillPairs pairs the sample's steps by the still rule, and counts the commands among them.
@@ -157,7 +187,7 @@ func (p *planner) stillPairs(meaning recording.Meaning) (pairs []pairing.Pair, g
 // and then lets it rest with no order to stop. Holding such a command until the
 // next would mix moving and still pairs.
 func (p *planner) restsBetweenCommands() bool {
-	if p.sample == nil || !p.command.IsSparse(p.timeline) {
+	if p.sample == nil || p.command.pose != nil || !p.command.IsSparse(p.timeline) {
 		return false
 	}
 	pairs, given, stops := p.stillPairs(recording.Rate)

@@ -25,26 +25,33 @@ type planner struct {
 	timeline *pairing.Timeline
 	command  command
 	// state has a column per state field, with a value per frame of the timeline.
-	state [][]float64
-	// sample is nil until the motion has been measured.
-	sample *motionSample
+	state       [][]float64
+	stateFields []streams.Field
+	// sample, and the change of the image in each step, are nil until the frames have been surveyed.
+	sample  *motionSample
+	changes []float64
 }
 
 func (c *Conversion) planRecording(ctx context.Context) (err error) {
 	p := &planner{Conversion: c}
+	if c.options.Like != nil {
+		if err := c.follow(c.options.Like); err != nil {
+			return err
+		}
+	}
 	if p.camera, err = c.chooseCamera(); err != nil {
 		return err
 	}
 	var command, values []streams.Field
 	if c.options.Pairing != Unpaired {
-		if command, err = c.chooseCommand(p.camera); err != nil {
+		if command, err = p.chooseCommand(); err != nil {
 			return err
 		}
 		values = streams.Fields(c.recording, func(f streams.Field) bool {
 			return f.Role == recording.Value && command[0].Text && f.Stream.Name == command[0].Stream.Name
 		})
 	}
-	state, err := c.chooseState(p.camera, command)
+	state, err := p.chooseState(command)
 	if err != nil {
 		return err
 	}
@@ -60,6 +67,7 @@ func (c *Conversion) planRecording(ctx context.Context) (err error) {
 	}
 	p.keepState(readings[len(command)+len(values):])
 	if c.options.Pairing == Unpaired {
+		p.reportState()
 		p.makeSteps(nil, nil, true)
 		return nil
 	}
@@ -70,6 +78,14 @@ func (c *Conversion) planRecording(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if p.command.guessed && len(c.options.State) == 0 {
+		// The candidates that were passed over are state, in their places among the rest.
+		state, _ = p.chooseState(p.command.fields)
+		p.keepState(lists.Map(state, func(f streams.Field) streams.Reading {
+			return readings[slices.IndexFunc(readings, func(r streams.Reading) bool { return r.Path == f.Path })]
+		}))
+	}
+	p.reportState()
 	letters, err := p.nameCommands(pairs)
 	if err != nil {
 		return err
@@ -148,6 +164,8 @@ func (p *planner) openFrames(ctx context.Context) (err error) {
 		return p.errorf("a range applies to depth images, scans and 16-bit cameras, and %q has 8 bits", p.camera.Name)
 	case len(given) > 0:
 		f.Sensor.Near, f.Sensor.Far = given[0], given[1]
+	case f.Scaled && p.options.Like != nil && p.options.Like.Sensor.Far > 0:
+		f.Sensor.Near, f.Sensor.Far = p.options.Like.Sensor.Near, p.options.Like.Sensor.Far
 	case f.Scaled && f.Sensor.Far == 0:
 		if err := f.ChooseRange(ctx, p.timeline.Messages[:p.timeline.Train]); err != nil {
 			return err
@@ -164,10 +182,15 @@ func (p *planner) openFrames(ctx context.Context) (err error) {
 }
 
 func (p *planner) keepState(readings []streams.Reading) {
-	fields := fieldsOf(readings)
+	p.stateFields, p.state = fieldsOf(readings), nil
 	for _, r := range readings {
 		p.state = append(p.state, pairing.StateAt(p.timeline, r.Samples.Times, r.Column.Numbers))
 	}
+}
+
+// reportState names the state, once the command is settled.
+func (p *planner) reportState() {
+	fields := p.stateFields
 	p.Header.StateNames = names(fields)
 	if len(fields) > 0 && len(p.options.State) == 0 && p.options.Pairing != Unpaired {
 		p.chose("state", p.abbreviate(fields), "The state has %s", english.Plural(len(fields), "value", ""))
@@ -230,7 +253,7 @@ func (c *Conversion) checkAlphabet() error {
 		return c.errorf("no two frames form a pair: each pair needs a command, and must not cross a gap or an episode's end")
 	}
 	for i, pairs := range robotlog.Pairs(c.Steps, c.Header.Commands, robotlog.Train) {
-		if name := c.Header.Commands[i]; len(pairs) < LeastPairs {
+		if name := c.Header.Commands[i]; len(pairs) < LeastPairs && c.options.Like == nil {
 			advice := "record more, or leave it out with --ignore " + shellescape.Quote(name)
 			if len(c.options.Bins) > 0 {
 				advice = "widen its bin, or leave it out with --ignore " + shellescape.Quote(name)

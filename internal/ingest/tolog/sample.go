@@ -1,78 +1,25 @@
 package tolog
 
 import (
-	"context"
 	"math"
 	"slices"
 	"time"
 
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/binning"
-	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/motion"
 	"example.com/diffeolab/internal/ingest/pairing"
-	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/stats"
-	"example.com/diffeolab/internal/store/series"
 )
 
-// motionSample is the motion in a sample of the training steps.
-type motionSample struct {
-	steps   []int
-	motions []motion.Motion
-	// flow is how well the commands explain it, once their meaning and lag are settled.
-	flow motion.Fit
-}
-
+// Shares of the motion's variance that the commands explain. They are low
+// because the motion is measured roughly, on thumbnails.
 const (
-	// The sample is this many stretches of this many frames, or all the training frames if those are fewer.
-	// Stretches are long against any lag, and spread out so that one dull part of a log does not decide.
-	stretches, stretchFrames = 5, 300
-
-	// Shares of the motion's variance that the commands explain. They are low
-	// because the motion is measured roughly, on thumbnails.
 	explainsSomething = 0.1  // less is taken for chance
 	explainsWell      = 0.2  // enough to let the flow decide
 	clearlyBetter     = 0.03 // the gain for which a plainer choice is given up
 )
-
-// measure decodes the sample's frames, keeping them for the log, and measures their motion.
-func (p *planner) measure(ctx context.Context) (*motionSample, error) {
-	t := p.timeline
-	sampled := lists.Where(stats.Indices(t.Train), func(k int) bool { return k*stretches%t.Train < stretches*stretchFrames })
-	wanted := series.Pick(t.Messages, sampled)
-	// A short video is cheaper to decode to its end now than to start again for its test frames.
-	if t.Len() <= stretches*stretchFrames && p.camera.Type == "video" {
-		wanted = t.Messages
-	}
-	type shrunk struct {
-		frame.Image
-		motion.Thumbnail
-	}
-	thumbnails := make([]motion.Thumbnail, len(wanted))
-	shrink := func(im frame.Image) shrunk { return shrunk{im, motion.Shrink(im)} }
-	err := framestream.Map(ctx, p.images, wanted, shrink, func(i int, s shrunk) error {
-		thumbnails[i] = s.Thumbnail
-		return p.images.Keep(p.options.Scratch, wanted[i], s.Image)
-	})
-	if err != nil {
-		return nil, err
-	}
-	s := &motionSample{}
-	var firsts []int
-	for i, k := range sampled[:len(sampled)-1] {
-		if sampled[i+1] == k+1 && t.Joined[k] {
-			s.steps, firsts = append(s.steps, k), append(firsts, i)
-		}
-	}
-	s.motions = make([]motion.Motion, len(firsts))
-	return s, parallel.For(ctx, len(firsts), func(j int) error {
-		s.motions[j] = motion.Between(thumbnails[firsts[j]], thumbnails[firsts[j]+1])
-		return nil
-	})
-}
 
 // examples returns the sample's motions with the commands of lag steps before.
 // A name becomes a vector with a 1 in its place.
@@ -113,8 +60,9 @@ func (p *planner) possibleLags() []int {
 	return lags
 }
 
-// timing is how much of the motion the commands explain at a lag.
+// timing is how much of the motion the commands explain at a lag, under a meaning.
 type timing struct {
+	meaning      recording.Meaning
 	lag          int
 	flow, change float64
 }
@@ -129,11 +77,12 @@ func (t timing) score() float64 {
 
 // bestLag returns the first of lags unless another is clearly better. Of lags
 // that are about as good, as periodic commands give, it takes the first.
-func (p *planner) bestLag(signal pairing.Signal, lags []int) timing {
+func (p *planner) bestLag(meaning recording.Meaning, lags []int) timing {
+	signal := p.signal(meaning)
 	timings := make([]timing, len(lags))
 	usual, _ := p.examples(signal, lags[0])
 	parallel.Each(len(lags), func(i int) {
-		timings[i].lag = lags[i]
+		timings[i].meaning, timings[i].lag = meaning, lags[i]
 		commands, motions := p.examples(signal, lags[i])
 		if 2*len(commands) < len(usual) { // episodes are too short for such a lag
 			return
@@ -163,20 +112,16 @@ func (p *planner) bestLag(signal pairing.Signal, lags []int) timing {
 	return best
 }
 
-// chooseMeaning settles whether commands are rates or targets, and returns the best lag for that.
-func (p *planner) chooseMeaning(lags []int) timing {
-	c := &p.command
-	if c.meaning != recording.Unknown {
-		return p.bestLag(p.signal(c.meaning), lags)
+// bestTiming finds whether commands are rates or targets, if that is open, and the best lag for that.
+func (p *planner) bestTiming(lags []int) timing {
+	if meaning := p.command.meaning; meaning != recording.Unknown {
+		return p.bestLag(meaning, lags)
 	}
-	rate, target := p.bestLag(p.signal(recording.Rate), lags), p.bestLag(p.signal(recording.Target), lags)
-	defer p.reportMeaning()
+	rate, target := p.bestLag(recording.Rate, lags), p.bestLag(recording.Target, lags)
 	explainsMore := target.score() > max(rate.score()+clearlyBetter, explainsSomething)
 	if explainsMore || rate.flow < explainsWell && p.stateFollowsCommand() {
-		c.meaning = recording.Target
 		return target
 	}
-	c.meaning = recording.Rate
 	return rate
 }
 
@@ -221,21 +166,31 @@ func (p *planner) weighValues() {
 	c, s := &p.command, p.sample
 	commands, motions := p.examples(p.signal(c.meaning), p.Header.Lag)
 	s.flow = motion.ExplainFlow(commands, motions)
-	isFixed := len(p.options.Command) > 0 || c.Named || c.levels != nil
-	if isFixed || len(c.fields) > fewValues || s.flow.Flow < explainsWell || p.camera.Images.Draw != nil {
+	isFixed := len(p.options.Command) > 0 || c.Named || c.levels != nil || c.pose != nil || p.camera.Images.Draw != nil
+	if !c.guessed && (isFixed || len(c.fields) > fewValues || s.flow.Flow < explainsWell) {
 		return
 	}
-	for d := len(c.fields) - 1; d >= 0 && len(c.fields) > 1; d-- {
-		others := slices.Delete(stats.Indices(len(c.fields)), d, d+1)
-		without := motion.ExplainFlow(pickEach(commands, others), motions)
-		matters := s.flow.Flow-without.Flow > clearlyBetter
-		for j, share := range s.flow.Parts {
-			matters = matters || share-without.Parts[j] > ownShare
+	for len(c.fields) > 1 {
+		// The most useless value goes first, so that of two alike the better stays.
+		var kept []int
+		best := motion.Fit{Flow: -1}
+		for d := range slices.Backward(c.fields) {
+			others := slices.Delete(stats.Indices(len(c.fields)), d, d+1)
+			without := motion.ExplainFlow(pickEach(commands, others), motions)
+			matters := s.flow.Flow-without.Flow > clearlyBetter
+			for j, share := range s.flow.Parts {
+				matters = matters || share-without.Parts[j] > ownShare
+			}
+			if !matters && without.Flow > best.Flow {
+				kept, best = others, without
+			}
 		}
-		if !matters {
-			c.keep(others)
-			commands, s.flow = pickEach(commands, others), without
+		if kept == nil {
+			return
 		}
+		c.keep(kept)
+		p.findLevels()
+		commands, s.flow = pickEach(commands, kept), best
 	}
 }
 
@@ -249,7 +204,8 @@ func (p *planner) chooseInterval(signal pairing.Signal) int {
 		enoughPairs  = 100 // for a few commands to have tens each
 		longest      = 64  // frames, which bounds the search when the image hardly moves
 	)
-	frames, lengths := 1, []float64{}
+	fresh := p.timeline.FreshEvery()
+	frames, lengths := fresh, []float64{}
 	for i, k := range p.sample.steps {
 		if values := signal.Steps[k]; values != nil && (p.command.Named || !pairing.IsZero(values)) {
 			lengths = append(lengths, p.sample.motions[i].Flow.Length())
@@ -261,15 +217,18 @@ func (p *planner) chooseInterval(signal pairing.Signal) int {
 	if p.sample.flow.Flow >= explainsWell && len(lengths) > 0 && !fixed {
 		if usual := lengths[len(lengths)*3/4]; usual < enoughMotion {
 			most := min(int(math.Round(wantedMotion/max(usual, 1e-3))), p.timeline.Train/enoughPairs, longest)
-			for frames < most && p.lasts(signal, frames) {
-				frames++
+			for frames+fresh <= most && p.lasts(signal, frames) {
+				frames += fresh
 			}
 		}
 	}
 	interval := pairing.Interval{Frames: frames}.String()
-	if frames == 1 {
+	switch frames {
+	case 1:
 		p.chose("interval", interval, "Each frame is paired with the next")
-	} else {
+	case fresh:
+		p.chose("interval", interval, "The camera gives a new picture every %d frames, so pairs are that far apart", frames)
+	default:
 		p.chose("interval", interval, "The image moves %.2g px a frame, so pairs are %d frames apart", lengths[len(lengths)*3/4], frames)
 	}
 	return frames

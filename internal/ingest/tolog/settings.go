@@ -21,6 +21,12 @@ const (
 	Unpaired = "none"
 )
 
+// What becomes of the frames that a stalled camera repeated.
+const (
+	SkipRepeats = "skip"
+	KeepRepeats = "keep"
+)
+
 // Limits on commands, far past what can be learned.
 const (
 	// MaxCommands bounds the alphabet.
@@ -39,7 +45,7 @@ type Settings struct {
 	Camera  string   `toml:"camera" doc:"The stream of images or scans, such as a topic. Unset, the only one that makes sense."`
 	Command []string `toml:"command" doc:"The fields that make up the command, such as \"/cmd_vel.angular.z\". A field's path stands for all those below it. Unset, the format's usual ones."`
 	State   []string `toml:"state" doc:"The fields to keep as each frame's state, or \"none\". Unset, the format's usual ones."`
-	Meaning string   `toml:"meaning" choices:"auto,rate,change,target" doc:"What a numeric command is: a rate, averaged over a pair; a change, summed over it; or a position target, turned into changes."`
+	Meaning string   `toml:"meaning" choices:"auto,rate,change,target,pose" doc:"What a numeric command is: a rate, averaged over a pair; a change, summed over it; a position target, turned into changes; or a pose, turned into steps in the body's frame."`
 
 	Bins     []float64 `toml:"bins" doc:"Ascending edges that divide a command of one number into bins. Unset, they are found by clustering."`
 	Clusters int       `toml:"clusters" doc:"How many commands to cluster a continuous one into, at most. 0 chooses by the number of pairs."`
@@ -48,13 +54,16 @@ type Settings struct {
 	Pairing  string           `toml:"pairing" choices:"auto,interval,still,commands,none" doc:"How frames pair: an interval apart; still frames before and after each motion; the last frames before successive commands; or not at all, which keeps every frame and needs no commands."`
 	Lag      *int             `toml:"lag" doc:"Recorded frames by which motion follows its command. Unset, the lag that best explains the motion."`
 	Interval pairing.Interval `toml:"interval" doc:"Distance between the frames of a pair, as frames (\"3f\") or time (\"0.2s\"). Unset, one frame, or more if the image barely moves in one."`
+	Repeats  string           `toml:"repeats" choices:"skip,keep" doc:"Whether frames that a stalled camera repeated are left out of pairs by interval."`
 
 	Range []float64 `toml:"range" doc:"The nearest and farthest reading, in metres, by which depth images and scans are scaled (counts for a 16-bit camera). Unset, those of the training frames."`
 	Start *float64  `toml:"start" doc:"The time of a video's first frame on the clock of its table of commands, in seconds."`
 }
 
 // Defaults returns the settings of a run with no flags.
-func Defaults() Settings { return Settings{Holdout: 0.2, Meaning: Auto, Pairing: Auto} }
+func Defaults() Settings {
+	return Settings{Holdout: 0.2, Meaning: Auto, Pairing: Auto, Repeats: SkipRepeats}
+}
 
 // Check refuses settings that are impossible for any recording.
 func (s Settings) Check() error {
@@ -63,7 +72,8 @@ func (s Settings) Check() error {
 		ok               bool
 		setting, problem string
 	}{
-		{isAuto(s.Meaning) || slices.Contains(meaningNames, s.Meaning), "meaning", "must be auto, rate, change or target"},
+		{isAuto(s.Meaning) || slices.Contains(meaningNames, s.Meaning), "meaning", "must be auto, rate, change, target or pose"},
+		{s.Repeats == "" || s.Repeats == SkipRepeats || s.Repeats == KeepRepeats, "repeats", "must be skip or keep"},
 		{isRule("", Auto, ByInterval, ByStill, ByCommands, Unpaired), "pairing", "must be auto, interval, still, commands or none"},
 		{ascends(s.Bins), "bins", "must be finite numbers in ascending order"},
 		{len(s.Bins) < MaxCommands, "bins", fmt.Sprintf("must have fewer than %d edges", MaxCommands)},
@@ -84,7 +94,7 @@ func (s Settings) Check() error {
 func isAuto(setting string) bool { return setting == "" || setting == Auto }
 
 // meaningNames is indexed by recording.Meaning.
-var meaningNames = []string{Auto, "rate", "change", "target"}
+var meaningNames = []string{Auto, "rate", "change", "target", "pose"}
 
 func ascends(values []float64) bool {
 	for i, v := range values {

@@ -13,6 +13,7 @@ import (
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/parquetfile/vet"
 	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/internal/store/split"
 )
 
 // planStored keeps a converted log's pairs and commands. Only its size and its split may change.
@@ -29,7 +30,11 @@ func (c *Conversion) planStored(ctx context.Context, log *robotlog.Log) (err err
 	}
 	if shares := (robotlog.Shares{Holdout: c.options.Holdout, Validation: c.options.Validation}); log.Shares == nil || *log.Shares != shares {
 		c.Header.Shares = nil
-		robotlog.AssignSplit(c.Steps, shares.Holdout, shares.Validation)
+		rule := split.Near
+		if log.Simulated {
+			rule = split.WholeScenes
+		}
+		robotlog.AssignSplit(c.Steps, shares.Holdout, shares.Validation, rule)
 	}
 	c.unchanged = c.Header.Size == log.Size && len(c.options.Ignore) == 0
 	exposed := false

@@ -4,6 +4,7 @@
 package tolog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,10 +25,12 @@ import (
 type Options struct {
 	// Path is the recording's file or folder.
 	Path string
-	// Commands is the table that goes with a video, if it does not lie beside it.
+	// Commands is the table that goes with a video or a folder of frames, if it is not found there.
 	Commands string
-	// Scratch is a folder for temporary files, or "" for the system's.
+	// Scratch is a folder in which to keep decoded frames. Without it they are decoded twice.
 	Scratch string
+	// Like, if set, is a log whose choices stand for all those that the settings leave open.
+	Like *robotlog.Header
 	Settings
 }
 
@@ -112,6 +115,9 @@ func (c *Conversion) Recording() recording.Recording { return c.recording }
 // Plan makes every choice, and fills in Header and Steps.
 func (c *Conversion) Plan(ctx context.Context) error {
 	var err error
+	if like := c.options.Like; like != nil {
+		c.options.Size = cmp.Or(c.options.Size, like.Size)
+	}
 	stored, isStored := c.recording.(*storedlog.Recording)
 	if isStored && !c.options.pairsAgain() {
 		err = c.planStored(ctx, stored.Log)
@@ -121,6 +127,7 @@ func (c *Conversion) Plan(ctx context.Context) error {
 	if isStored && c.stored == nil {
 		c.Header.Simulated = stored.Log.Simulated
 		c.Header.Lag += stored.Log.Lag
+		c.Header.Reading = nil // it would speak of the stored log, not of the recording
 	}
 	if err != nil || c.options.Pairing == Unpaired {
 		return err

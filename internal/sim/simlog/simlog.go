@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/internal/store/split"
 )
 
 // batchBytes is how much is drawn between writes, unless there are more cores than such a batch has frames.
@@ -26,7 +27,7 @@ type Log struct {
 
 // Write sets the steps' splits and stores the log at path. One batch of frames is written while the next is drawn.
 func (l Log) Write(ctx context.Context, path string, holdout, validation float64) error {
-	robotlog.AssignSplit(l.Steps, holdout, validation)
+	robotlog.AssignSplit(l.Steps, holdout, validation, split.WholeScenes)
 	w, err := robotlog.Create(path, l.Header)
 	if err != nil {
 		return err

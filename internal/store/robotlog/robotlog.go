@@ -32,6 +32,23 @@ type Header struct {
 	Simulated bool    `json:"simulated,omitempty"`
 	// Shares is the split that was asked for, if it was made before frames were skipped.
 	Shares *Shares `json:"shares,omitempty"`
+	// Reading is nil unless the log was converted straight from a recording.
+	Reading *Reading `json:"reading,omitempty"`
+}
+
+// Reading holds the settings of a conversion as they were given or chosen. With
+// the header's Size, Sensor, Lag and Bins, they let another recording be read alike.
+type Reading struct {
+	// Camera is empty if there was only one.
+	Camera  string   `json:"camera,omitempty"`
+	Command []string `json:"command"`
+	Meaning string   `json:"meaning"`
+	// Discrete says that the command took few values, and so had to stay the same throughout a pair.
+	Discrete bool   `json:"discrete,omitempty"`
+	Pairing  string `json:"pairing"`
+	// Interval is such as "3f" or "200ms", and empty under other rules of pairing.
+	Interval    string `json:"interval,omitempty"`
+	KeepRepeats bool   `json:"keep_repeats,omitempty"`
 }
 
 // Shares are the arguments of AssignSplit.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/split"
 )
 
 func TestRoundTripAcrossPagesAndRowGroups(t *testing.T) {
@@ -78,7 +79,7 @@ func TestAssignSplit(t *testing.T) {
 		{"0000000000", 0.2, 0.3, "0000011122"},
 		{"0000111222", 0, 0, "0000000000"},
 		{"0000111222", 0.2, 0, "0000000222"},
-		{"0000011111", 0.2, 0, "0000022222"},
+		{"0000011111", 0.2, 0, "0000000022"},
 		{"0011111111", 0.2, 0, "0000000022"},
 		{"0000000001", 0.4, 0, "0000002222"},
 		{"0011223344", 0.4, 0.2, "0000112222"},
@@ -87,7 +88,7 @@ func TestAssignSplit(t *testing.T) {
 		for k := range steps {
 			steps[k] = Step{Command: "a", Episode: int(c.episodes[k])}
 		}
-		AssignSplit(steps, c.holdout, c.validation)
+		AssignSplit(steps, c.holdout, c.validation, split.Near)
 		var got strings.Builder
 		for _, step := range steps {
 			got.WriteByte('0' + byte(step.Split))

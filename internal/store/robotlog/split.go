@@ -38,19 +38,19 @@ func (s *Split) UnmarshalText(text []byte) error {
 
 // AssignSplit sets each step's Split by Splits. Commands stay as they are:
 // IsPair rules out the pair across a cut.
-func AssignSplit(steps []Step, holdout, validation float64) {
+func AssignSplit(steps []Step, holdout, validation float64, rule split.Rule) {
 	episodes := lists.Map(steps, func(step Step) int { return step.Episode })
-	for k, side := range Splits(episodes, holdout, validation) {
+	for k, side := range Splits(episodes, holdout, validation, rule) {
 		steps[k].Split = side
 	}
 }
 
 // Splits keeps about the last holdout share of some frames for testing, and the
 // validation share before those for validation. It is given each frame's episode.
-func Splits(episodes []int, holdout, validation float64) []Split {
+func Splits(episodes []int, holdout, validation float64, rule split.Rule) []Split {
 	n := len(episodes)
-	test := split.AtEpisode(episodes, framesIn(n, holdout))
-	train := split.AtEpisode(episodes[:test], framesIn(n, validation))
+	test := split.AtEpisode(episodes, framesIn(n, holdout), rule)
+	train := split.AtEpisode(episodes[:test], framesIn(n, validation), rule)
 	return slices.Concat(
 		slices.Repeat([]Split{Train}, train),
 		slices.Repeat([]Split{Validation}, test-train),

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/format/storedlog"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/tolog"
@@ -19,8 +20,8 @@ import (
 
 // Settings are the stage's settings.
 type Settings struct {
-	Path     pipeline.Path `toml:"path" required:"true" doc:"The recording: a folder with log.csv, a Donkey Car tub, a ROS bag, a LeRobot data set, a video, a CARMEN log, a Parquet table or a converted log."`
-	Commands pipeline.Path `toml:"commands" doc:"A video's table of timed commands. Unset, the table beside it with the same name."`
+	Path     pipeline.Path `toml:"path" required:"true" doc:"The recording: a folder of frames with a table, a Donkey Car tub, a ROS bag, a LeRobot data set, a video, a CARMEN log, a Parquet table or a converted log."`
+	Commands pipeline.Path `toml:"commands" doc:"The table of commands or poses for a video or a folder of frames. Unset, the one that lies there."`
 	tolog.Settings
 }
 
@@ -34,7 +35,11 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "convert",
 	Doc: "Reads a recording into a log: pairs of frames of one size, each under a named command, split for training and testing. " +
 		"Its table has a row per command: pairs, validation_pairs, test_pairs, and the log's frames, width, height, lag and interval.",
-	Makes:        artifact.Log,
+	Makes: artifact.Log,
+	Roles: []pipeline.Role{{
+		Name: "model", Types: []pipeline.Type{artifact.Model}, Optional: true,
+		Doc: "A model. Whatever the settings leave open is then read as the model's training log was.",
+	}},
 	Intermediate: true,
 	Defaults:     Settings{Settings: tolog.Defaults()},
 	Check:        check,
@@ -63,7 +68,15 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) (err error) {
 	if err != nil {
 		return err
 	}
-	c, err := tolog.Prepare(ctx, s.Options(scratch))
+	options := s.Options(scratch)
+	for _, input := range job.Inputs("model") {
+		header, err := model.ReadHeader(input.Path(artifact.ModelFile))
+		if err != nil {
+			return err
+		}
+		options.Like = new(header.TrainingLog())
+	}
+	c, err := tolog.Prepare(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,16 @@ func TestOneRecordingGivesOneModelInEveryFormat(t *testing.T) {
 		}
 	}
 	same := func(t *testing.T, path string) {
-		if !bytes.Equal(bagtest.Load(t, modelFrom(t, path)), bagtest.Load(t, reference)) {
+		other, err := model.Read(modelFrom(t, path))
+		if err != nil {
+			t.Fatal(err)
+		}
+		other.Training = learned.Training // which has the format's own fields and times
+		rewritten := filepath.Join(t.TempDir(), artifact.ModelFile)
+		if err := other.Write(rewritten); err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Equal(bagtest.Load(t, rewritten), bagtest.Load(t, reference)) {
 			t.Error("the model differs from the folder's")
 		}
 	}
