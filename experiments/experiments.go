@@ -10,4 +10,4 @@ var Files embed.FS
 
 // Templates are the experiments that a command of the same name fills in with a
 // user's data. All others are reproductions, which run as they stand.
-var Templates = []string{"learn", "embed"}
+var Templates = []string{"learn", "embed", "evaluate"}

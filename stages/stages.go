@@ -13,9 +13,11 @@ import (
 	"example.com/diffeolab/stages/exec"
 	"example.com/diffeolab/stages/measure/evaluate"
 	"example.com/diffeolab/stages/measure/executions"
+	"example.com/diffeolab/stages/measure/monitor"
 	"example.com/diffeolab/stages/measure/odometry"
 	"example.com/diffeolab/stages/measure/reliability"
 	"example.com/diffeolab/stages/measure/score"
+	"example.com/diffeolab/stages/measure/sparsification"
 	"example.com/diffeolab/stages/measure/timings"
 	"example.com/diffeolab/stages/model/embed"
 	"example.com/diffeolab/stages/model/learn"
@@ -25,7 +27,9 @@ import (
 	"example.com/diffeolab/stages/model/learn/rddl"
 	"example.com/diffeolab/stages/model/learn/state"
 	"example.com/diffeolab/stages/model/learn/warping"
+	"example.com/diffeolab/stages/model/load"
 	"example.com/diffeolab/stages/model/mapsat"
+	"example.com/diffeolab/stages/model/thresholds"
 	"example.com/diffeolab/stages/model/uncertainty"
 	"example.com/diffeolab/stages/present/claims"
 	"example.com/diffeolab/stages/present/illustrate/kernels"
@@ -38,6 +42,7 @@ import (
 	"example.com/diffeolab/stages/present/pictures/maps"
 	"example.com/diffeolab/stages/present/pictures/pairs"
 	"example.com/diffeolab/stages/present/pictures/predictions"
+	"example.com/diffeolab/stages/present/pictures/surprises"
 	"example.com/diffeolab/stages/present/pictures/tracking"
 	"example.com/diffeolab/stages/present/plot"
 	"example.com/diffeolab/stages/present/report"
@@ -58,6 +63,11 @@ var Kinds = []*pipeline.Kind{
 	simulatescans.Kind,
 	odometry.Kind,
 	evaluate.Kind,
+	sparsification.Kind,
+	load.Kind,
+	thresholds.Kind,
+	monitor.Kind,
+	surprises.Kind,
 	executions.Kind,
 	mapsat.Kind,
 	exec.Kind,

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"example.com/diffeolab/pipeline/experiment"
@@ -43,8 +45,11 @@ func (f *listFlag) Set(value string) error {
 	return nil
 }
 
-func registerLogFlags(cmd *cobra.Command) {
+func registerLogFlags(cmd *cobra.Command, except ...string) {
 	for _, f := range logFlags {
+		if slices.Contains(except, f.name) {
+			continue
+		}
 		if f.list {
 			cmd.Flags().Var(new(listFlag), f.name, f.usage)
 		} else {
@@ -55,10 +60,12 @@ func registerLogFlags(cmd *cobra.Command) {
 
 // addLogFlags gives a template the flags that fill in its convert stage. That
 // stage's log is too bulky to publish on every run, so only --until does it.
-func (t *template) addLogFlags(stage string) {
-	registerLogFlags(t.cmd)
+func (t *template) addLogFlags(stage string, except ...string) {
+	registerLogFlags(t.cmd, except...)
 	for _, f := range logFlags {
-		t.bindings = append(t.bindings, binding{f.name, stage + "." + f.name})
+		if !slices.Contains(except, f.name) {
+			t.bindings = append(t.bindings, binding{f.name, stage + "." + f.name})
+		}
 	}
 	t.derived = func() []experiment.Override {
 		if t.Until != stage {

@@ -94,7 +94,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), learnCommand(), embedCommand(), predictCommand(), statusCommand(),
+	root.AddCommand(runCommand(), learnCommand(), embedCommand(), predictCommand(), evaluateCommand(), statusCommand(),
 		inspectCommand(), initCommand(), cacheCommand(), workerCommand())
 	return root
 }

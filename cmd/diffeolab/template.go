@@ -22,6 +22,8 @@ type template struct {
 	runFlags
 	cmd      *cobra.Command
 	bindings []binding
+	// leading are the settings of the arguments, one each, that come before the input.
+	leading []string
 	// derived, if set, returns further overrides that follow from the parsed flags.
 	derived func() []experiment.Override
 }
@@ -56,7 +58,11 @@ func (t *template) fillAndRun(input string, args []string) error {
 	if err != nil {
 		return err
 	}
-	filled := []experiment.Override{fill(input, args...)}
+	inputs := args[len(t.leading):]
+	filled := []experiment.Override{fill(input, inputs...)}
+	for i, setting := range t.leading {
+		filled = append(filled, fill(setting, args[i]))
+	}
 	request.Command = append([]string{"diffeolab", t.cmd.Name()}, args...)
 	for _, b := range t.bindings {
 		if flag := t.cmd.Flags().Lookup(b.flag); flag.Changed {
@@ -80,7 +86,7 @@ func (t *template) fillAndRun(input string, args []string) error {
 	if t.Name != "" {
 		request.Command = append(request.Command, "--name", t.Name)
 	} else {
-		request.Name = t.freeName(args[0], owner)
+		request.Name = t.freeName(inputs[0], owner)
 	}
 	return t.run(t.cmd, work{Request: request, Owner: owner})
 }

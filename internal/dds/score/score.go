@@ -5,6 +5,7 @@ package score
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 
 	"example.com/diffeolab/internal/dds/predict"
@@ -27,6 +28,18 @@ type Trial struct {
 	Authors bool
 	// Inspect, if set, is shown each of Model's predictions. It is called concurrently, and may keep neither slice.
 	Inspect func(start, horizon int, predicted []texel.Texel, observed []texel.Reading)
+}
+
+// MaxHorizon is far beyond any useful prediction, and catches a slip before it takes hours.
+const MaxHorizon = 10_000
+
+// Memory estimates the bytes that a trial takes, with its models.
+func Memory(pixels, frames int, horizons []int) int64 {
+	// A pixel has up to 300 bytes in each of two models. Each core keeps 25 pictures, and recent frames and flows.
+	const fixed, perPixel, perCorePixel, perRecentPixel, perWindow = 64 << 20, 600, 400, 20, 900
+	n := int64(pixels)
+	perCore := n*perCorePixel + min(2*cacheBytes, perRecentPixel*n*int64(slices.Max(horizons)+1))
+	return fixed + n*perPixel + int64(runtime.GOMAXPROCS(0))*perCore + int64(frames)*int64(len(horizons))*perWindow
 }
 
 // Distances compare one prediction with its frame. Each is NaN if no pixel has any weight.

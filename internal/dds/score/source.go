@@ -1,6 +1,7 @@
 package score
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,4 +131,24 @@ func (c *frameCache) readPicture(p *predict.Picture, k int) error {
 		texel.Widen(p.Pixels, readings)
 	}
 	return err
+}
+
+// A PairReader reads a log's pairs in a model's terms, for one goroutine.
+type PairReader struct {
+	frames        *frameCache
+	before, after *predict.Picture
+}
+
+// PairReaders returns a function that makes readers.
+func PairReaders(log *robotlog.Log, p predict.Predictor) (func() *PairReader, error) {
+	s, err := newSource(log, p)
+	return func() *PairReader {
+		return &PairReader{s.newCache(2), predict.NewPicture(s.size), predict.NewPicture(s.size)}
+	}, err
+}
+
+// Read returns frames k and k + 1, which are valid until the next call, and the action between them.
+func (r *PairReader) Read(k int) (before *predict.Picture, did predict.Action, after *predict.Picture, err error) {
+	err = errors.Join(r.frames.readPicture(r.before, k), r.frames.readPicture(r.after, k+1))
+	return r.before, r.frames.actions[k], r.after, err
 }

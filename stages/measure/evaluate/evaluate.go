@@ -3,7 +3,6 @@ package evaluate
 
 import (
 	"context"
-	"runtime"
 	"slices"
 
 	"example.com/diffeolab/internal/dds/predict"
@@ -24,9 +23,6 @@ type Settings struct {
 	ByCommand        bool     `toml:"by_command" doc:"Score windows apart by their first command, in a command column."`
 }
 
-// maxHorizon is far beyond any useful prediction, and catches a slip before it takes hours.
-const maxHorizon = 10_000
-
 // Kind is the evaluate stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "evaluate",
@@ -43,22 +39,17 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	},
 	Defaults: Settings{Horizons: []int{1, 2, 4, 8}, Frames: "held-out", Baselines: baselineNames, Chaining: string(predict.Composed)},
 	Check: func(s Settings) error {
-		return pipeline.InvalidIf(len(s.Horizons) == 0 || slices.Min(s.Horizons) < 1 || slices.Max(s.Horizons) > maxHorizon,
-			"horizons", "must list numbers of steps from 1 to %d", maxHorizon)
+		return pipeline.InvalidIf(len(s.Horizons) == 0 || slices.Min(s.Horizons) < 1 || slices.Max(s.Horizons) > score.MaxHorizon,
+			"horizons", "must list numbers of steps from 1 to %d", score.MaxHorizon)
 	},
 	Needs: needs,
 	Run:   run,
 })
 
 func needs(s Settings, shapes pipeline.Shapes) pipeline.Needs {
-	// A pixel has up to 200 bytes in each of two models, and each core keeps 25 pictures, and recent frames and flows.
-	const fixed, perPixel, perCorePixel, perWindow = 64 << 20, 600, 400, 900
-	log, horizons := shapes["log"], int64(len(s.Horizons))
-	pixels := int64(log.Width * log.Height)
-	recentFrames := min(128<<20, 20*pixels*int64(slices.Max(s.Horizons)+1))
-	perCore := pixels*perCorePixel + recentFrames
+	log := shapes["log"]
 	return pipeline.Needs{
-		Memory: fixed + pixels*perPixel + int64(runtime.GOMAXPROCS(0))*perCore + int64(log.Frames)*horizons*perWindow,
+		Memory: score.Memory(log.Width*log.Height, log.Frames, s.Horizons),
 		Advice: "lower the log's size",
 		Makes:  pipeline.Shape{Rows: (1 + len(s.Baselines)) * len(s.Horizons)},
 	}
