@@ -49,6 +49,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Defaults:     defaults(),
 	Check:        check,
 	Needs:        needs,
+	Columns:      func() []string { return table.FromRows([]fact{}).Names() },
 	Run:          run,
 })
 

@@ -42,8 +42,9 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		return pipeline.InvalidIf(len(s.Horizons) == 0 || slices.Min(s.Horizons) < 1 || slices.Max(s.Horizons) > score.MaxHorizon,
 			"horizons", "must list numbers of steps from 1 to %d", score.MaxHorizon)
 	},
-	Needs: needs,
-	Run:   run,
+	Needs:   needs,
+	Columns: columns,
+	Run:     run,
 })
 
 func needs(s Settings, shapes pipeline.Shapes) pipeline.Needs {

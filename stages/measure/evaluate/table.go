@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/score"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/table"
 )
 
@@ -201,6 +204,13 @@ func (res results) cells(r row) []cell {
 	return append(append(cells, spreads...),
 		cell{"weighted_windows", table.Int(r.summary(weighted).Count)}, cell{"sure_windows", table.Int(r.summary(sure).Count)},
 		cell{"simulated", table.Bool(res.trial.Log.Simulated)})
+}
+
+// columns lists the cells of a row with every option on, and with nothing scored.
+func columns() []string {
+	blank := results{Settings: Settings{ByCommand: true, AuthorsWeighting: true}}
+	blank.trial = &score.Trial{Log: new(robotlog.Log), Model: predict.FromMaps(&model.Model{}, predict.Composed)}
+	return lists.Map(blank.cells(row{}), func(c cell) string { return c.column })
 }
 
 func (res results) table(parts []part) *table.Table {

@@ -48,7 +48,8 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 			pipeline.InvalidIf(!(s.MinTurn > 0), "min_turn", "must be above 0"),
 		)
 	},
-	Run: run,
+	Columns: func() []string { return table.FromRows([]row{}).Names() },
+	Run:     run,
 })
 
 type row struct {

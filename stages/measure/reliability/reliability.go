@@ -38,7 +38,8 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 			pipeline.InvalidIf(!(s.Within > 0), "within", "must be above 0"),
 		)
 	},
-	Run: run,
+	Columns: func() []string { return table.FromRows([]row{}).Names() },
+	Run:     run,
 })
 
 type row struct {

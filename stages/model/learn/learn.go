@@ -33,6 +33,16 @@ func Kind(learners ...*pipeline.Kind) *pipeline.Kind {
 			"the true map, where that is known).",
 		Makes: artifact.Model,
 		Roles: []pipeline.Role{{Name: "log", Doc: "The log to learn from.", Types: []pipeline.Type{artifact.Log}}},
+		Columns: func() (all []string) {
+			for _, learner := range learners {
+				own := learner.Columns()
+				if own == nil {
+					return nil
+				}
+				all = append(all, own...)
+			}
+			return slices.Compact(slices.Sorted(slices.Values(all)))
+		},
 	}).WithMethods(learners...)
 }
 

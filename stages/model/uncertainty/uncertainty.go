@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/model/histories"
@@ -35,6 +36,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	},
 	Defaults: Settings{Measure: "auto"},
 	Needs:    needs,
+	Columns:  func() []string { return table.FromRows([]fact{}).Names() },
 	Run:      run,
 })
 

@@ -29,6 +29,7 @@ var Method = pipeline.Define(pipeline.Spec[settings]{
 	Defaults: settings{Settings: percommand.Defaults},
 	Check:    func(s settings) error { return cmp.Or(s.Settings.Check(), s.Coordinates.Check()) },
 	Needs:    warping.Needs[settings],
+	Columns:  warping.Columns,
 	Run:      learn.Run(name, run),
 })
 

@@ -27,6 +27,7 @@ var Method = pipeline.Define(pipeline.Spec[settings]{
 	Defaults: settings{Settings: percommand.Defaults},
 	Check:    settings.Check,
 	Needs:    percommand.Needs[settings],
+	Columns:  percommand.Columns,
 	Run:      learn.Run(name, func(ctx context.Context, t *learn.Task, s settings) error { return s.Learn(ctx, t, s.motion) }),
 })
 

@@ -80,6 +80,9 @@ type fact struct {
 	Simulated                          bool
 }
 
+// Columns lists those of the table of facts.
+func Columns() []string { return table.FromRows([]fact{}).Names() }
+
 // Learn learns the maps and saves them. They get the certainty of eq. 8, which
 // costs one pass over the pixels, because a model may be published or evaluated
 // without passing through the uncertainty stage.

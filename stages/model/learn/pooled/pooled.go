@@ -22,6 +22,7 @@ var Method = pipeline.Define(pipeline.Spec[percommand.Settings]{
 	Defaults: percommand.Defaults,
 	Check:    percommand.Settings.Check,
 	Needs:    percommand.Needs[percommand.Settings],
+	Columns:  percommand.Columns,
 	Run: learn.Run(name, func(ctx context.Context, t *learn.Task, s percommand.Settings) error {
 		return s.Learn(ctx, t, Motion)
 	}),

@@ -30,6 +30,7 @@ var Method = pipeline.Define(pipeline.Spec[settings]{
 	Defaults: settings{Settings: percommand.Defaults, Lambda: 1.0 / 3, Grid: 9, Resolution: 0.25},
 	Check:    check,
 	Needs:    needs,
+	Columns:  percommand.Columns,
 	Run:      learn.Run(name, func(ctx context.Context, t *learn.Task, s settings) error { return s.Learn(ctx, t, s.motion) }),
 })
 

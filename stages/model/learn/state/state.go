@@ -36,6 +36,7 @@ var Method = pipeline.Define(pipeline.Spec[settings]{
 	Defaults: settings{Settings: learn.Defaults},
 	Check:    settings.Check,
 	Needs:    func(_ settings, shapes pipeline.Shapes) pipeline.Needs { return learn.Needs(shapes, fitMemory) },
+	Columns:  func() []string { return table.FromRows([]fact{}).Names() },
 	Run:      learn.Run(name, run),
 })
 

@@ -40,6 +40,7 @@ var Method = pipeline.Define(pipeline.Spec[settings]{
 	Defaults: settings{Settings: learn.Defaults},
 	Check:    func(s settings) error { return cmp.Or(s.Settings.Check(), s.Coordinates.Check()) },
 	Needs:    Needs[settings],
+	Columns:  Columns,
 	Run:      learn.Run(name, run),
 })
 
@@ -112,6 +113,9 @@ type fact struct {
 	DDSShare  float64
 	Simulated bool
 }
+
+// Columns lists those of Facts.
+func Columns() []string { return table.FromRows([]fact{}).Names() }
 
 // Facts describes a fit, with a row per command.
 func Facts(t *learn.Task, fit *warpmodel.Fit, ddsShare float64) *table.Table {
