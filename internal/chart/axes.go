@@ -182,6 +182,13 @@ func (a *Axes) draw(c draw.Canvas, t textStyle) {
 		grid.Horizontal = draw.LineStyle{Color: gridColour, Width: thinLine.Width}
 	}
 	grid.Plot(c, p)
+	for _, m := range a.marks {
+		if line, ok := m.(Line); ok {
+			for start, end := range line.unbroken(p) {
+				line.plotBand(c, p, start, end)
+			}
+		}
+	}
 	// Added to p, marks would change its range and its padding.
 	for _, m := range a.marks {
 		m.Plot(c, p)

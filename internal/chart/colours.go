@@ -1,13 +1,31 @@
 package chart
 
 import (
+	"fmt"
 	"image/color"
 	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/image/colornames"
 )
 
 // RGB returns the opaque colour 0xRRGGBB.
 func RGB(hex uint32) color.NRGBA {
 	return color.NRGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 255}
+}
+
+// ParseColour reads a colour written as #0072b2, or by its CSS name.
+func ParseColour(text string) (color.NRGBA, error) {
+	if named, ok := colornames.Map[strings.ToLower(text)]; ok {
+		return color.NRGBA(named), nil
+	}
+	digits := strings.TrimPrefix(text, "#")
+	hex, err := strconv.ParseUint(digits, 16, 32)
+	if err != nil || len(digits) != len("rrggbb") {
+		return color.NRGBA{}, fmt.Errorf("%q is no colour, such as #0072b2 or teal", text)
+	}
+	return RGB(uint32(hex)), nil
 }
 
 // Colours that carry no data.

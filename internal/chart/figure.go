@@ -20,6 +20,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -102,7 +103,8 @@ func (f Figure) Draw() (*page.Page, error) {
 	inner := width - 2*edge
 
 	above := []block{textBlock(t.bold().scaled(1.1), f.Title, inner, text.XCenter)}
-	below := []block{legendBlock(t, f.LegendTitle, f.Legend, inner), keysBlock(t, f.Keys, inner), f.noteBlock(t, inner)}
+	footer := textBlock(t.small().coloured(Faint), f.Footer(), inner, text.XRight)
+	below := []block{legendBlock(t, f.LegendTitle, f.Legend, inner), keysBlock(t, f.Keys, inner), footer}
 	outside := 2*edge + heightOf(above) + heightOf(below)
 	var gridHeight vg.Length
 	if f.Height > 0 {
@@ -150,13 +152,37 @@ func textBlock(t textStyle, s string, width vg.Length, align text.XAlignment) bl
 	}}
 }
 
-func (f Figure) noteBlock(t textStyle, width vg.Length) block {
-	note := f.Note
-	switch {
-	case f.Simulated && note != "":
-		note = "Simulated data. " + note
-	case f.Simulated:
-		note = "Simulated data"
+// Footer returns the small print under the figure.
+func (f Figure) Footer() string {
+	if f.Simulated {
+		return strings.TrimSpace("Simulated data. " + f.Note)
 	}
-	return textBlock(t.small().coloured(Faint), note, width, text.XRight)
+	return f.Note
+}
+
+// Lettered returns the figure with (a), (b) and so on before the titles of its plots and pictures.
+func (f Figure) Lettered() Figure {
+	count := 0
+	letter := func(title string) string {
+		const letters = 26 // after z come aa, bb and so on
+		name := strings.Repeat(string(rune('a'+count%letters)), 1+count/letters)
+		count++
+		return strings.TrimSpace("(" + name + ") " + title)
+	}
+	f.Rows = slices.Clone(f.Rows)
+	for i := range f.Rows {
+		f.Rows[i] = slices.Clone(f.Rows[i])
+		for j, panel := range f.Rows[i] {
+			switch p := panel.(type) {
+			case *Axes:
+				axes := *p
+				axes.Title = letter(p.Title)
+				f.Rows[i][j] = &axes
+			case Picture:
+				p.Title = letter(p.Title)
+				f.Rows[i][j] = p
+			}
+		}
+	}
+	return f
 }

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,12 +12,14 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Entry is one item of a legend: a line, a marker or both, or else a patch of
+// Entry is one item of a legend: a line, a marker or both, an error bar, or else a patch of
 // colour.
 type Entry struct {
 	Label       string
 	Look        Look
 	Line, Point bool
+	Width       vg.Length // of the line, if not the usual one
+	ErrorBar    bool
 	Rimmed      bool // the marker, as an Overlay draws it
 }
 
@@ -25,9 +28,17 @@ func (e Entry) Thumbnail(c *draw.Canvas) {
 	square := draw.Crop(*c, c.Size().X-c.Size().Y, 0, 0, 0) // next to the label
 	switch {
 	case e.Line:
-		(&plotter.Line{LineStyle: e.Look.line()}).Thumbnail(c)
+		style := e.Look.line()
+		style.Width = cmp.Or(e.Width, style.Width)
+		(&plotter.Line{LineStyle: style}).Thumbnail(c)
 		if e.Point {
 			c.DrawGlyph(e.Look.glyph(markerRadius), c.Center())
+		}
+	case e.ErrorBar:
+		style := draw.LineStyle{Color: e.Look.Colour, Width: 0.6}
+		c.StrokeLine2(style, square.X(0.5), square.Min.Y, square.X(0.5), square.Max.Y)
+		for _, y := range []vg.Length{square.Min.Y, square.Max.Y} {
+			c.StrokeLine2(style, square.X(0.3), y, square.X(0.7), y)
 		}
 	case e.Rimmed:
 		e.Look.drawRimmed(square, square.Center(), markerRadius)

@@ -41,7 +41,8 @@ type method struct {
 }
 
 // methods gives each method its one colour, from the palettes of Okabe and Ito
-// and of Paul Tol, both made for colour-blind readers. Baselines are grey.
+// and of Paul Tol, both made for colour-blind readers. Baselines of prediction
+// are dashed. A name comes before any that it starts with.
 var methods = []method{
 	{"pddl", "PDDL", Look{RGB(0xd55e00), nil, Square}},
 	{"rddl", "RDDL", Look{RGB(0x0072b2), nil, Circle}},
@@ -55,6 +56,12 @@ var methods = []method{
 	{"kpca", "KPCA", Look{RGB(0x117733), nil, Triangle}},
 	{"isomap", "Isomap", Look{RGB(0x332288), nil, Circle}},
 	{"st-isomap", "ST-Isomap", Look{RGB(0xaa4499), nil, Wedge}},
+	{"auto", "auto", Look{RGB(0xd55e00), nil, Star}},
+	{"kernel-tica", "kernel TICA", Look{RGB(0x0072b2), dashPatterns[1], Diamond}},
+	{"tica", "TICA", Look{RGB(0x44aa99), dashPatterns[2], Triangle}},
+	{"previous-flow", "previous flow", Look{RGB(0x3a3a3a), dashPatterns[3], Diamond}},
+	{"blurred-flow", "blurred flow", Look{RGB(0x8c6d46), dashPatterns[1], Triangle}},
+	{"blurred", "blurred", Look{RGB(0x56b4e9), dashPatterns[2], Circle}},
 	{"truth", "truth", Look{RGB(0x000000), dashPatterns[3], Star}},
 }
 
@@ -92,14 +99,11 @@ func Title(name string) string {
 
 // Looks returns a look for each series of a figure. A series whose name starts
 // with a method's name has that method's colour. Further series of the same
-// method, such as "RDDL, first cycle", get dashes and shades of it.
+// method, such as "RDDL, first cycle", get dashes and a colour that no other has.
 func Looks(names ...string) []Look {
-	shades := []struct {
-		toward color.NRGBA
-		share  float64
-	}{{Paper, 0}, {Paper, 0.4}, {Ink, 0.6}, {Paper, 0.62}, {Ink, 0.3}}
 	looks := make([]Look, len(names))
-	seen, others := map[int]int{}, slices.Clone(otherColours)
+	seen := map[int]int{}
+	var used []color.NRGBA
 	// A method's plain name takes its plain look, wherever it is listed.
 	plain := func(name string, m int) bool { return m >= 0 && strings.EqualFold(name, methods[m].name) }
 	for _, name := range names {
@@ -108,31 +112,41 @@ func Looks(names ...string) []Look {
 			seen[m] = 1
 		}
 		if m >= 0 {
-			others = slices.DeleteFunc(others, func(hex uint32) bool {
-				return len(others) > 2 && alike(RGB(hex), methods[m].look.Colour)
-			})
+			used = append(used, methods[m].look.Colour)
 		}
 	}
+	spare, taken := spareColours(used), 0
 	for i, name := range names {
 		m, n := methodOf(name), 0
 		if !plain(name, m) {
 			n = seen[m]
 			seen[m]++
 		}
-		if m < 0 {
-			round := n / len(others)
-			looks[i] = Look{RGB(others[n%len(others)]), dashPatterns[round%len(dashPatterns)], Marker(n) % markerCount}
+		switch {
+		case m < 0:
+			looks[i] = Look{Dashes: dashPatterns[n/len(spare)%len(dashPatterns)], Marker: Marker(n) % markerCount}
+		case n == 0:
+			looks[i] = methods[m].look
 			continue
+		default:
+			marker := (methods[m].look.Marker + Marker(2*n+n/3)) % markerCount // Visits all six, unlike ones in turn.
+			looks[i] = Look{Dashes: dashPatterns[n%len(dashPatterns)], Marker: marker}
 		}
-		looks[i] = methods[m].look
-		if n > 0 {
-			shade := shades[n%len(shades)]
-			looks[i].Colour = Mix(looks[i].Colour, shade.toward, shade.share)
-			looks[i].Dashes = dashPatterns[n%len(dashPatterns)]
-			looks[i].Marker = (looks[i].Marker + Marker(2*n+n/3)) % markerCount // Visits all six, unlike ones in turn.
-		}
+		looks[i].Colour = RGB(spare[taken%len(spare)])
+		taken++
 	}
 	return looks
+}
+
+// spareColours returns the other colours that look like none in use: at least two.
+func spareColours(used []color.NRGBA) []uint32 {
+	spare := slices.DeleteFunc(slices.Clone(otherColours), func(hex uint32) bool {
+		return slices.ContainsFunc(used, func(c color.NRGBA) bool { return alike(RGB(hex), c) })
+	})
+	if len(spare) < 2 {
+		return otherColours
+	}
+	return spare
 }
 
 func alike(a, b color.NRGBA) bool {

@@ -3,6 +3,7 @@ package chart
 import (
 	"cmp"
 	"image/color"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func within(axis plot.Axis, value float64) float64 { return min(max(value, axis.
 // Line joins points in order. A NaN leaves a gap.
 type Line struct {
 	X, Y []float64
-	// Low and High, if set, bound a shaded band.
+	// Low and High, if set, bound a shaded band, which Axes draws under all marks.
 	Low, High []float64
 	Look
 	Markers bool
@@ -47,27 +48,36 @@ func (l Line) DataRange() (xMin, xMax, yMin, yMax float64) { return dataRange(l.
 
 // Plot implements plot.Plotter.
 func (l Line) Plot(c draw.Canvas, p *plot.Plot) {
-	start := 0
-	for end := range len(l.X) + 1 {
-		if end == len(l.X) || !placeable(p, l.X[end], l.Y[end]) {
-			l.plotUnbroken(c, p, start, end)
-			start = end + 1
-		}
+	for start, end := range l.unbroken(p) {
+		l.plotLine(c, p, start, end)
 	}
 	if l.Markers {
 		Points{X: l.X, Y: l.Y, Look: l.Look, Radius: markerRadius}.Plot(c, p)
 	}
 }
 
-// plotUnbroken draws the points from start up to end, which have no gap.
-func (l Line) plotUnbroken(c draw.Canvas, p *plot.Plot, start, end int) {
-	const bandOpacity = 0.18 // Three bands that overlap can still be told apart.
-	line := plotter.Line{LineStyle: l.line()}
-	line.Width = cmp.Or(l.Width, line.Width)
+// unbroken yields the start and end of each run of points that has no gap.
+func (l Line) unbroken(p *plot.Plot) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		start := 0
+		for end := range len(l.X) + 1 {
+			if end == len(l.X) || !placeable(p, l.X[end], l.Y[end]) {
+				if !yield(start, end) {
+					return
+				}
+				start = end + 1
+			}
+		}
+	}
+}
+
+// BandOpacity lets three bands that overlap be told apart.
+const BandOpacity = 0.18
+
+func (l Line) plotBand(c draw.Canvas, p *plot.Plot, start, end int) {
 	var low, high plotter.XYs
 	for i := start; i < end; i++ {
 		x := l.X[i]
-		line.XYs = append(line.XYs, plotter.XY{X: x, Y: l.Y[i]})
 		if l.Low == nil || math.IsNaN(l.Low[i]) || !placeable(p, x, l.High[i]) {
 			continue
 		}
@@ -82,7 +92,15 @@ func (l Line) plotUnbroken(c draw.Canvas, p *plot.Plot, start, end int) {
 	if len(low) == 1 {
 		errorBar(c, p, l.Colour, low[0].X, interval{low[0].Y, high[0].Y}, false)
 	} else if len(low) > 1 {
-		fill(c, p, Translucent(l.Colour, bandOpacity), slices.Concat(low, high))
+		fill(c, p, Translucent(l.Colour, BandOpacity), slices.Concat(low, high))
+	}
+}
+
+func (l Line) plotLine(c draw.Canvas, p *plot.Plot, start, end int) {
+	line := plotter.Line{LineStyle: l.line()}
+	line.Width = cmp.Or(l.Width, line.Width)
+	for i := start; i < end; i++ {
+		line.XYs = append(line.XYs, plotter.XY{X: l.X[i], Y: l.Y[i]})
 	}
 	if len(line.XYs) == 1 {
 		(&plotter.Scatter{XYs: line.XYs, GlyphStyle: l.glyph(markerRadius)}).Plot(c, p)
@@ -327,4 +345,7 @@ func (l Level) Plot(c draw.Canvas, p *plot.Plot) {
 	line.Plot(c, p)
 }
 
-func guideLine() Line { return Line{Look: Look{Colour: Faint, Dashes: []vg.Length{3, 2}}, Width: 0.6} }
+// GuideLook is that of a Guide and a Level.
+var GuideLook = Look{Colour: Faint, Dashes: []vg.Length{3, 2}}
+
+func guideLine() Line { return Line{Look: GuideLook, Width: 0.6} }

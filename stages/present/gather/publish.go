@@ -17,6 +17,9 @@ const CSVFile = "table.csv"
 // DisplayFile holds a render.Display for the report. It is not published.
 const DisplayFile = "display.json"
 
+// FooterFile holds, for the report, the small print that a figure left to its caption.
+const FooterFile = "footer.txt"
+
 // Finish shapes a table, and publishes it in all four formats.
 func (s Shape) Finish(job *pipeline.Job, t *table.Table) error {
 	shaped, err := s.Apply(t)
@@ -46,12 +49,20 @@ func Write(job *pipeline.Job, t *table.Table, style render.Style) ([]string, err
 	if err := os.WriteFile(job.Path(DisplayFile), display, 0o644); err != nil {
 		return nil, err
 	}
-	markdown := shown.Markdown()
+	markdown, latex := shown.Markdown(), shown.LaTeX()
+	if style.Macros {
+		if query.CountMissing(t) > 0 {
+			return nil, pipeline.Invalid("macros", "points are missing, which a macro could not show")
+		}
+		if latex, err = shown.Macros(t); err != nil {
+			return nil, err
+		}
+	}
 	if t.Simulated {
 		markdown = append(markdown, "\nSimulated data.\n"...)
 	}
 	names := []string{CSVFile, "table.md", "table.tex"}
-	for i, data := range [][]byte{render.CSV(t), markdown, shown.LaTeX()} {
+	for i, data := range [][]byte{render.CSV(t), markdown, latex} {
 		if err := os.WriteFile(job.Path(names[i]), data, 0o644); err != nil {
 			return nil, err
 		}

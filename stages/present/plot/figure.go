@@ -33,6 +33,7 @@ type drawing struct {
 	looks        []chart.Look
 	scale        chart.Scale
 	markers      bool       // whether lines have few enough points to mark each
+	recoloured   []string   // the names in the palette that were found
 	slopes       [][]string // of each series, panel by panel
 }
 
@@ -61,6 +62,7 @@ func (d *data) figure() (chart.Figure, error) {
 		f.LegendTitle = d.Name(d.series[0].Name)
 		g.looks = chart.OrderedLooks(len(g.looks))
 	}
+	g.recolour(g.looks, g.legend)
 	if d.Colour.IsSet() {
 		g.scale = chart.NewScale(cmp.Or(d.ColourLabel, d.Name(d.colour.Name)), d.colour.Floats())
 		g.scale.Log = d.isLog("colour")
@@ -68,7 +70,8 @@ func (d *data) figure() (chart.Figure, error) {
 		g.looks = chart.OrderedLooks(len(g.looks)) // for their markers, which all differ
 	}
 	f.Rows, f.RowLabels = g.panels(columns, rows)
-	f.Legend = g.entries()
+	f.Legend = append(g.entries(), g.keys()...)
+	g.warnOfUnusedColours()
 	return f, nil
 }
 
@@ -107,7 +110,7 @@ func (g *drawing) panels(columns, rows levels) (grid [][]chart.Panel, rowLabels 
 	}
 	var panels []*chart.Axes
 	var xAxes []*chart.Axis
-	yAxes := map[string][]*chart.Axis{} // by quantity
+	yAxes := map[string][]*chart.Axis{} // by label and scale
 	for i, inRow := range rows.split(g.rows()) {
 		for j, own := range columns.split(inRow) {
 			a := &chart.Axes{X: g.xAxis, Y: g.yAxis, Equal: g.Equal, Aspect: g.aspect(across)}
@@ -117,6 +120,7 @@ func (g *drawing) panels(columns, rows levels) (grid [][]chart.Panel, rowLabels 
 			if i == 0 && !g.onlyQuantity(g.Facet) {
 				a.Title = columns.labels[j]
 			}
+			kind := fmt.Sprint(a.Y.Label, a.Y.Log)
 			g.draw(a, own)
 			x, y := &a.X, &a.Y
 			if g.Horizontal {
@@ -124,7 +128,7 @@ func (g *drawing) panels(columns, rows levels) (grid [][]chart.Panel, rowLabels 
 			}
 			panels = append(panels, a)
 			xAxes = append(xAxes, x)
-			yAxes[shown] = append(yAxes[shown], y)
+			yAxes[kind] = append(yAxes[kind], y)
 		}
 	}
 	if !slices.Contains(g.Free, "x") {
@@ -180,30 +184,6 @@ func dropRepeatedLabels(panels []*chart.Axes, across int) {
 	}
 }
 
-func (g *drawing) entries() []chart.Entry {
-	var entries []chart.Entry
-	for i, label := range g.legend.labels {
-		if slopes := strings.Join(g.slopes[i], ", "); slopes != "" && label != "" {
-			label += " (slope " + slopes + ")"
-		} else if slopes != "" {
-			label = "slope " + slopes
-		} else if len(g.series) == 0 {
-			continue
-		}
-		look := g.looks[i]
-		if g.Colour.IsSet() {
-			look.Colour = chart.Faint
-		}
-		entries = append(entries, chart.Entry{
-			Label: cmp.Or(label, "unset"), Look: look, Line: g.Kind == line, Point: g.Kind != bar && g.markers,
-		})
-	}
-	if g.Kind == pareto {
-		entries = append(entries, chart.Entry{Label: "Pareto front", Look: frontLook, Line: true})
-	}
-	return entries
-}
-
 // note says what was averaged, so that no figure hides it.
 func (d *data) note() string {
 	if d.most < 2 {
@@ -214,11 +194,5 @@ func (d *data) note() string {
 		count = fmt.Sprintf("%d to %d", d.fewest, d.most)
 	}
 	note := fmt.Sprintf("Means of %s %ss", count, strings.TrimSuffix(d.repeat, "s"))
-	if d.low.Values != nil && !d.Low.IsSet() {
-		note += map[string]string{
-			"ci": ", with 95% confidence intervals", "sd": " ± one standard deviation",
-			"range": ", with their range", "percentiles": ", with 10th to 90th percentiles",
-		}[d.Band]
-	}
 	return strings.Join(append([]string{note + "."}, d.warnings...), " ")
 }

@@ -15,6 +15,8 @@ import (
 
 var frontLook = chart.Look{Colour: chart.Ink}
 
+const fitWidth = 0.5 // points: half that of the data's lines
+
 func pick(values []float64, rows []int) []float64 {
 	picked := make([]float64, len(rows))
 	for i, row := range rows {
@@ -121,7 +123,7 @@ func (g *drawing) addFit(a *chart.Axes, i int, rows []int) {
 	g.slopes[i] = append(g.slopes[i], label)
 	ends := []float64{slices.Min(pick(g.xs, rows)), slices.Max(pick(g.xs, rows))}
 	pale := chart.Look{Colour: chart.Translucent(g.looks[i].Colour, 0.7)} // so that the data stand out
-	fitted := chart.Line{X: ends, Y: scaled("x", slices.Clone(ends)), Look: pale, Width: 0.5}
+	fitted := chart.Line{X: ends, Y: scaled("x", slices.Clone(ends)), Look: pale, Width: fitWidth}
 	for j, x := range fitted.Y {
 		fitted.Y[j] = intercept + slope*x
 		if g.isLog("y") {
@@ -188,8 +190,10 @@ func (g *drawing) addBars(a *chart.Axes, rows []int) {
 func (g *drawing) barColours() func(row int) color.NRGBA {
 	by, looks := g.legend, g.looks
 	categories := g.levelsOf(false, g.x)
-	if len(g.series) == 0 && slices.ContainsFunc(slices.Concat(categories.raw, categories.labels), chart.IsMethod) {
+	hasColour := func(name string) bool { return chart.IsMethod(name) || g.Palette[name] != "" }
+	if len(g.series) == 0 && slices.ContainsFunc(slices.Concat(categories.raw, categories.labels), hasColour) {
 		by, looks = categories, categories.looks()
+		g.recolour(looks, by)
 	}
 	return func(row int) color.NRGBA { return looks[by.of[row]].Colour }
 }

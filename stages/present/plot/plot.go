@@ -3,8 +3,10 @@ package plot
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"example.com/diffeolab/internal/chart"
 	"example.com/diffeolab/internal/table/formula"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/artifact"
@@ -33,10 +35,11 @@ type Settings struct {
 	Colour   formula.Formula   `toml:"colour" doc:"The number that colours a heat map's cells, or a scatter's points."`
 	Label    formula.Formula   `toml:"label" doc:"Text beside a scatter's points, or those of a Pareto front."`
 
-	Band string            `toml:"band" choices:"ci,sd,range,percentiles,none" doc:"The spread shown where rows are averaged: the mean's 95% confidence interval, one standard deviation, the least to the greatest, or the 10th to the 90th percentile."`
-	Over []formula.Formula `toml:"over" doc:"Columns whose values are the repeats that the band spreads over. By default those are the seeds or, without several, the rows."`
-	Low  formula.Formula   `toml:"low" doc:"The lower edge of the band, if the table has it already."`
-	High formula.Formula   `toml:"high" doc:"The upper edge of that band."`
+	Band      string            `toml:"band" choices:"ci,sd,range,percentiles,none" doc:"The spread shown where rows are averaged: the mean's 95% confidence interval, one standard deviation, the least to the greatest, or the 10th to the 90th percentile."`
+	Over      []formula.Formula `toml:"over" doc:"Columns whose values are the repeats that the band spreads over. By default those are the seeds or, without several, the rows."`
+	Low       formula.Formula   `toml:"low" doc:"The lower edge of the band, if the table has it already."`
+	High      formula.Formula   `toml:"high" doc:"The upper edge of that band."`
+	BandLabel string            `toml:"band_label" doc:"What the legend calls the band, if not what band, or low and high, say."`
 
 	Fit        bool      `toml:"fit" doc:"Fits a straight line to each series as it is plotted, and puts its slope in the legend. On two log axes the slope is the exponent."`
 	FitFrom    *float64  `toml:"fit_from" doc:"The least x that the fit covers; by default, all."`
@@ -44,19 +47,20 @@ type Settings struct {
 	Levels     []float64 `toml:"levels" doc:"Values of y at which to draw a line across."`
 	Horizontal bool      `toml:"horizontal" doc:"Lays bars on their side, which suits long names. The settings of x and y keep their meaning."`
 
-	XLabel      string   `toml:"x_label" doc:"Label of the x axis, with its unit."`
-	YLabel      string   `toml:"y_label" doc:"Label of the y axis, with its unit."`
-	ColourLabel string   `toml:"colour_label" doc:"Label of the colour bar, with its unit."`
-	Log         []string `toml:"log" choices:"x,y,colour" doc:"The scales that are logarithmic."`
-	Plain       []string `toml:"plain" doc:"Names among y, each with panels of its own, that keep a linear axis and get no fit."`
-	Free        []string `toml:"free" choices:"x,y" doc:"The axes whose range suits each panel. Otherwise panels of one quantity share it."`
-	XMin        *float64 `toml:"x_min" doc:"Left end of the x axis."`
-	XMax        *float64 `toml:"x_max" doc:"Right end of the x axis."`
-	YMin        *float64 `toml:"y_min" doc:"Lower end of the y axis."`
-	YMax        *float64 `toml:"y_max" doc:"Upper end of the y axis."`
-	Equal       bool     `toml:"equal" doc:"Gives a unit the same length on both axes, in square panels."`
-	Order       []string `toml:"order" doc:"Values to put first among series, facets and categories. Otherwise text is in the table's order, and numbers ascend."`
-	Across      int      `toml:"across" doc:"Panels in a row; by default up to 4."`
+	XLabel      string            `toml:"x_label" doc:"Label of the x axis, with its unit."`
+	YLabel      string            `toml:"y_label" doc:"Label of the y axis, with its unit."`
+	ColourLabel string            `toml:"colour_label" doc:"Label of the colour bar, with its unit."`
+	Log         []string          `toml:"log" choices:"x,y,colour" doc:"The scales that are logarithmic."`
+	Plain       []string          `toml:"plain" doc:"Names among y, each with panels of its own, that keep a linear axis and get no fit."`
+	Free        []string          `toml:"free" choices:"x,y" doc:"The axes whose range suits each panel. Otherwise panels whose axes have one label share it."`
+	XMin        *float64          `toml:"x_min" doc:"Left end of the x axis."`
+	XMax        *float64          `toml:"x_max" doc:"Right end of the x axis."`
+	YMin        *float64          `toml:"y_min" doc:"Lower end of the y axis."`
+	YMax        *float64          `toml:"y_max" doc:"Upper end of the y axis."`
+	Equal       bool              `toml:"equal" doc:"Gives a unit the same length on both axes, in square panels."`
+	Order       []string          `toml:"order" doc:"Values to put first among series, facets and categories. Otherwise text is in the table's order, and numbers ascend."`
+	Palette     map[string]string `toml:"palette" doc:"Your own colours for series, or for bars without series, by value or printed name: { rddl = \"#0072b2\", copy = \"teal\" }."`
+	Across      int               `toml:"across" doc:"Panels in a row; by default up to 4."`
 	figure.Settings
 }
 
@@ -100,6 +104,11 @@ func check(s Settings) error {
 	} {
 		if rule.broken {
 			return pipeline.Invalid(rule.key, "%s", rule.problem)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Palette)) {
+		if _, err := chart.ParseColour(s.Palette[name]); err != nil {
+			return gather.Blame("palette", err)
 		}
 	}
 	return s.Check()
