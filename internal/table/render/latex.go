@@ -75,19 +75,6 @@ func (c Cell) latex(numeric bool) string {
 	return text
 }
 
-// Macros returns a LaTeX command for each column, named after it, that prints its first cell.
-func (d Display) Macros() []byte {
-	var file bytes.Buffer
-	for _, c := range d {
-		body := LaTeXText(c.Cells[0].Text)
-		if c.Numeric {
-			body = `\ensuremath{` + latexNumber(c.Cells[0].Text) + "}"
-		}
-		fmt.Fprintf(&file, "\\newcommand{\\%s}{%s}\n", c.Heading.Text, body)
-	}
-	return file.Bytes()
-}
-
 func latexNumber(s string) string {
 	return latexNumbers.Replace(exponent.ReplaceAllString(s, `\times10^{$1$2}`))
 }

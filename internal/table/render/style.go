@@ -21,6 +21,7 @@ type Style struct {
 	Headers     []string          `toml:"headers" doc:"Words that start the names of neighbouring columns, and are set once above them: pddl, for \"pddl rmse\" and \"pddl gain\"."`
 	Names       map[string]string `toml:"names" doc:"What to print for a heading or a cell: { rddl = \"RDDL\" }."`
 	LaTeX       map[string]string `toml:"latex" doc:"Your own LaTeX for a heading or a cell, in the .tex file only: { delta = '$\\delta$' }."`
+	Macros      bool              `toml:"macros" doc:"Writes a table of one row as LaTeX macros, one named after each column, in place of a tabular."`
 }
 
 // Show is the package's Show in this style. It refuses a name that fits no column.

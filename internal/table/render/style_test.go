@@ -1,6 +1,7 @@
 package render
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -61,6 +62,23 @@ func TestHeadersNamesAndOnlyTheUsersOwnLaTeX(t *testing.T) {
 	for _, style := range []Style{{BoldLowest: []string{"rsme"}}, {Headers: []string{"pd"}}, {BoldWithin: []string{"x"}}} {
 		if _, err := style.Show(scores()); err == nil {
 			t.Errorf("%+v was accepted", style)
+		}
+	}
+}
+
+func TestMacros(t *testing.T) {
+	one := func(name string, x float64) table.Column { return table.Floats(name, []float64{x}) }
+	row := table.New(one("Error", 0.07412), one("Error_ci", 0.0021), one("Gap", 2e-9), table.Texts("Best", []string{"a_b%"}))
+	const want = `\newcommand{\Error}{\ensuremath{0.0741 \pm 0.0021}}
+\newcommand{\Gap}{\ensuremath{2\times10^{-9}}}
+\newcommand{\Best}{a\_b\%}
+`
+	if got, err := Show(row, 3).Macros(row); string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+	for _, bad := range []*table.Table{scores(), table.New(one("Error8", 1)), table.New(one("Error", math.NaN()))} {
+		if _, err := Show(bad, 3).Macros(bad); err == nil {
+			t.Errorf("%v was accepted", bad.Names())
 		}
 	}
 }

@@ -24,9 +24,12 @@ type Settings struct {
 
 // Claim is a statement and its test.
 type Claim struct {
-	Claim  string   `toml:"claim" required:"true" doc:"What is claimed."`
-	Source string   `toml:"source" doc:"The section or figure that claims it."`
-	Tables []string `toml:"table" doc:"The stages in from whose rows are tested. By default, all of them."`
+	Claim    string   `toml:"claim" required:"true" doc:"What is claimed."`
+	Source   string   `toml:"source" doc:"The section or figure that claims it."`
+	Addition bool     `toml:"addition" doc:"The claim is the experiment's own, not the source's. The report lists and counts such claims apart."`
+	Analytic bool     `toml:"analytic" doc:"The numbers follow from a formula and are not measured, so data says analytic."`
+	Headline bool     `toml:"headline" doc:"The report opens with this claim's verdict."`
+	Tables   []string `toml:"table" doc:"The stages in from whose rows are tested. By default, all of them."`
 	gather.Select
 	Measure  formula.Formula   `toml:"measure" required:"true" doc:"A summary of the rows: \"mean(rmse, method == 'rddl') / mean(rmse, method == 'pddl')\". True counts as 1, false as 0."`
 	Quantity string            `toml:"quantity" doc:"What the measure is, in words and with its unit. By default, its formula."`
@@ -35,8 +38,10 @@ type Claim struct {
 	Each     []formula.Formula `toml:"each" doc:"Columns for each of whose values the claim must hold. The worst case is reported."`
 	Over     []formula.Formula `toml:"over" doc:"Columns, such as seed, whose values are independent repeats. Their mean is tested, and is inconclusive if its 95% confidence interval crosses a bound."`
 	// A timing differs from run to run, and a verdict should not.
-	Tolerance float64 `toml:"tolerance" doc:"How far the measure may be off, as one taken from timings is. Within this of a bound, it is inconclusive."`
-	Reason    string  `toml:"reason" doc:"An explanation, added to the reason if the claim is not reproduced."`
+	Tolerance float64         `toml:"tolerance" doc:"How far the measure may be off, as one taken from timings is. Within this of a bound, it is inconclusive."`
+	Basis     string          `toml:"basis" doc:"Why the measure and its bounds test the claim."`
+	Reason    string          `toml:"reason" doc:"An explanation, given if the claim is not reproduced and reason_if holds."`
+	ReasonIf  formula.Formula `toml:"reason_if" doc:"A summary of the worst case's rows that is true when they bear reason out."`
 }
 
 // Kind is the claims stage.
@@ -55,6 +60,8 @@ func check(s Settings) error {
 		switch {
 		case !c.Measure.IsSet():
 			return pipeline.Invalid("claims", "%q has no measure", c.Claim)
+		case c.ReasonIf.IsSet() && c.Reason == "":
+			return pipeline.Invalid("claims", "%q has reason_if, but no reason", c.Claim)
 		case c.Tolerance < 0:
 			return pipeline.Invalid("claims", "%q has a negative tolerance", c.Claim)
 		case c.AtLeast != nil && c.AtMost != nil && *c.AtMost-*c.AtLeast < 2*c.Tolerance:
@@ -83,6 +90,9 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	}
 	results := make([]result, len(s.Claims))
 	for i, c := range s.Claims {
+		if c.Reason != "" && !c.ReasonIf.IsSet() {
+			job.Warnf("The reason of %q is never given, since no reason_if says when it applies.", c.Claim)
+		}
 		t, err := c.gather(ctx, inputs)
 		if err == nil {
 			results[i], err = c.test(t)

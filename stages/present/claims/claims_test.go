@@ -30,7 +30,7 @@ func TestVerdicts(t *testing.T) {
 		measured, verdict, reason string
 	}{
 		{Claim{Measure: ofA, AtMost: new(1.1)}, "1.1", "reproduced", ""},
-		{Claim{Measure: ofA, AtLeast: new(1.5), Reason: "Noise."}, "1.1", "not reproduced", "The measure is below 1.5. Noise."},
+		{Claim{Measure: ofA, AtLeast: new(1.5), Reason: "Noise.", ReasonIf: formula.Parse("sd(error) > 0")}, "1.1", "not reproduced", "The measure is below 1.5. Noise."},
 		{Claim{Measure: ofA, AtLeast: new(1.2), Tolerance: 0.2}, "1.1", "inconclusive", "within the tolerance"},
 		{Claim{Measure: ofA, AtLeast: new(1.0), Tolerance: 0.2}, "1.1", "inconclusive", "within the tolerance"},
 		// Two seeds give 1.1 ± 1.27.
@@ -69,6 +69,22 @@ func TestAMistakenTestIsAnErrorNotAVerdict(t *testing.T) {
 		_, err := stagetest.Run(t, Kind, func(s *Settings) { s.Claims = []Claim{claim} }, inputs(t))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAReasonIsGivenOnlyIfTheWorstCaseBearsItOut(t *testing.T) {
+	for condition, given := range map[string]bool{"sd(error) == 0": true, "sd(error) > 0": false, "": false} {
+		claim := Claim{
+			Tables: []string{"errors"}, Measure: formula.Parse("mean(error)"), AtMost: new(0.5), Each: gathertest.Formulas("method"),
+			Reason: "It never varies.", ReasonIf: formula.Parse(condition),
+		}
+		job, err := stagetest.Run(t, Kind, func(s *Settings) { s.Claims = []Claim{claim} }, inputs(t))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(gathertest.Text(t, job, gather.CSVFile), claim.Reason) != given || job.Notes[0].Warning != (condition == "") {
+			t.Errorf("%q: want the reason given: %v; notes %v", condition, given, job.Notes)
 		}
 	}
 }

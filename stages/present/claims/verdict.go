@@ -35,12 +35,14 @@ type result struct {
 	Measured            float64
 	Verdict             verdict
 	MeasuredCI          float64
-	Test, Reason        string
+	Test, Reason, Basis string
+	Addition, Headline  bool
 }
 
 // outcome is the test of one case.
 type outcome struct {
 	name           string
+	rows           []int
 	mean, interval float64
 	margin         float64 // how far inside its bounds the mean is
 	verdict        verdict
@@ -50,9 +52,13 @@ type outcome struct {
 func (c Claim) test(all *table.Table) (result, error) {
 	r := result{Claim: c.Claim, Source: c.Source, Data: "real", Measured: math.NaN(), MeasuredCI: math.NaN()}
 	r.Verdict, r.Test = inconclusive, c.describe()
-	if all.Simulated {
+	r.Basis, r.Addition, r.Headline = c.Basis, c.Addition, c.Headline
+	switch {
+	case c.Analytic:
+		r.Data = "analytic"
+	case all.Simulated:
 		r.Data = "simulated"
-	} else if query.CountMissing(all) == all.Len() {
+	case query.CountMissing(all) == all.Len():
 		r.Data = "missing"
 	}
 	t, err := c.Apply(all)
@@ -83,11 +89,24 @@ func (c Claim) test(all *table.Table) (result, error) {
 		hold := len(slices.DeleteFunc(slices.Clone(cases), func(o outcome) bool { return o.verdict != reproduced }))
 		r.Reason += fmt.Sprintf(" It holds in %d of %d cases; the worst is %s.", hold, len(cases), worst.name)
 	}
-	if r.Verdict == notReproduced {
+	explained, err := c.explains(t, worst.rows)
+	if explained && r.Verdict == notReproduced {
 		r.Reason += " " + c.Reason
 	}
 	r.Reason = strings.TrimSpace(r.Reason)
-	return r, nil
+	return r, gather.Blame("reason_if", err)
+}
+
+// explains reports whether some rows bear out the claim's reason.
+func (c Claim) explains(t *table.Table, rows []int) (bool, error) {
+	if !c.ReasonIf.IsSet() {
+		return false, nil
+	}
+	v, err := formula.Over(t).Value(c.ReasonIf, rows)
+	if err == nil && !v.IsNull() && v.Kind() != table.KindBool {
+		err = fmt.Errorf("it gives %s, and not true or false", v)
+	}
+	return v == table.Bool(true), err
 }
 
 func (c Claim) cases(t *table.Table) ([]outcome, error) {
@@ -121,7 +140,7 @@ func (c Claim) cases(t *table.Table) ([]outcome, error) {
 			repeats = append(repeats, v.Float())
 		}
 		o := c.decide(repeats)
-		o.name = query.Describe(each, rows[0])
+		o.name, o.rows = query.Describe(each, rows[0]), rows
 		cases = append(cases, o)
 	}
 	return cases, nil

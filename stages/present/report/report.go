@@ -19,14 +19,16 @@ import (
 // Settings are the stage's settings.
 type Settings struct {
 	Title        string `toml:"title" doc:"The page's heading; by default, the experiment's title."`
-	Introduction string `toml:"introduction" doc:"Plain text under the heading. A blank line starts a paragraph."`
+	Finding      string `toml:"finding" doc:"Plain text that opens the page, in which {Name} stands for that macro of a table. Without it or claims, the page opens with what its evaluation says."`
+	Figure       string `toml:"figure" doc:"The stage whose figure opens the page; by default, the first."`
+	Introduction string `toml:"introduction" doc:"Plain text under the opening figure. A blank line starts a paragraph."`
 	Rows         int    `toml:"rows" doc:"The most rows to show of a table. Its files have all of them."`
 }
 
 // Kind is the report stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "report",
-	Doc: "Writes report.html, one page that works offline: warnings, claims, figures and tables, " +
+	Doc: "Writes report.html, one page that works offline: warnings, the finding, figures, tables and claims, " +
 		"each with its data, its settings and the command that remakes it.",
 	Makes: artifact.Report,
 	Roles: []pipeline.Role{{
@@ -56,27 +58,24 @@ type page struct {
 	Introduction []string
 	Style        template.CSS
 	Warnings     []note
-	Notes        []note
+	Finding      []string
+	Headlines    []claim
+	Figure       *section
+	Notes        []string
 	Claims       []section
 	Results      []section
 	Stages       []*stage
+	Index        []indexEntry
 }
 
 func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	inputs := job.Inputs("results")
 	p := page{
 		Title: cmp.Or(s.Title, job.Title, job.Experiment), Introduction: paragraphs(s.Introduction),
-		Style: template.CSS(style), Stages: stagesBehind(inputs),
+		Stages: stagesBehind(inputs),
 	}
 	for _, st := range p.Stages {
 		p.Warnings = append(p.Warnings, st.Warnings...)
-		// Those of a sweep are too many for the top of the page.
-		if st.Points == 1 && st.Type != artifact.Claims {
-			p.Notes = append(p.Notes, st.Notes...)
-		}
-	}
-	if len(p.Notes) > mostNotes {
-		p.Notes = nil
 	}
 	for _, in := range rawTablesLast(inputs) {
 		if in.Missing == "" && !slices.ContainsFunc(in.Published, isShown) {
@@ -93,16 +92,29 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 		}
 	}
 
-	html, err := template.New("report").Parse(layout)
+	tellApart(p.Results)
+	tellApart(p.Claims)
+	if err := p.lead(job, s); err != nil {
+		return err
+	}
+	file, err := execute("report", p)
 	if err != nil {
 		return err
 	}
-	var file bytes.Buffer
-	if err := html.Execute(&file, p); err != nil {
-		return err
-	}
 	job.PublishAs(reportFile, pipeline.Results, reportFile)
-	return os.WriteFile(job.Path(reportFile), file.Bytes(), 0o644)
+	return os.WriteFile(job.Path(reportFile), file, 0o644)
+}
+
+// execute fills in one of the layout's pages.
+func execute(name string, p page) ([]byte, error) {
+	html, err := template.New("").Parse(layout)
+	if err != nil {
+		return nil, err
+	}
+	p.Style = template.CSS(style)
+	var file bytes.Buffer
+	err = html.ExecuteTemplate(&file, name, p)
+	return file.Bytes(), err
 }
 
 // rawTablesLast lets the tables and figures that were made to be read come

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"image"
@@ -13,7 +14,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/diffeolab/internal/table"
@@ -27,12 +27,14 @@ import (
 // A section shows one figure, table or list of claims.
 type section struct {
 	ID, Stage, Title string
+	Type             pipeline.Type
 	Caption          []string
 	Missing          string
 	Images           []picture
 	Table            *grid
 	Claims           []claim
-	Notes            []pipeline.Note
+	Groups           []claimGroup
+	macros           render.Display
 	Files            []link
 	Data             *link // the table as CSV, within the page
 	Settings         []setting
@@ -53,15 +55,17 @@ type link struct {
 
 // grid is the first rows of a table.
 type grid struct {
+	Spans     []render.Span
 	Header    []cell
 	Rows      [][]cell
 	Left      int // rows that are not shown
 	Simulated bool
 }
 
-type cell struct{ Text, Class string }
-
-type claim struct{ Claim, Source, Data, Measured, Verdict, Class, Test, Reason string }
+type cell struct {
+	render.Cell
+	Class string
+}
 
 func isShown(p pipeline.Published) bool {
 	return slices.Contains([]string{".png", ".csv"}, path.Ext(p.File)) || p.File == artifact.TableFile
@@ -74,7 +78,7 @@ func newSection(in *pipeline.Input, rows, number int) (section, error) {
 	}
 	s := section{
 		ID: fmt.Sprint("result-", number), Stage: in.Stage, Title: cmp.Or(text("title"), in.Stage),
-		Caption: paragraphs(text("caption")), Missing: in.Missing, Command: in.Command,
+		Caption: paragraphs(text("caption")), Type: in.Type, Missing: in.Missing, Command: in.Command,
 		Settings: settingsOf([]*pipeline.Input{in}), From: sources([]*pipeline.Input{in}),
 	}
 	// Here false and 0 stand for the many options that are not in use.
@@ -100,6 +104,13 @@ func newSection(in *pipeline.Input, rows, number int) (section, error) {
 			s.Images = append(s.Images, img)
 		}
 	}
+	if in.Has(gather.FooterFile) {
+		footer, err := os.ReadFile(in.Path(gather.FooterFile))
+		if err != nil {
+			return s, err
+		}
+		s.Caption = append(s.Caption, paragraphs(string(footer))...)
+	}
 	if !in.Has(artifact.TableFile) {
 		return s, nil
 	}
@@ -112,16 +123,17 @@ func newSection(in *pipeline.Input, rows, number int) (section, error) {
 	if t.Len()*len(t.Columns) <= mostCells {
 		s.Data = &link{Name: in.Stage + ".csv", Target: dataURL("text/csv;charset=utf-8", render.CSV(t))}
 	}
-	digits, err := strconv.Atoi(text("digits"))
-	if err != nil {
-		digits = gather.DefaultShape.Digits
-	}
 	if in.Type == artifact.Claims {
-		s.Claims, s.Notes = claimsOf(t), in.Notes
-	} else {
-		s.Table = gridOf(t, rows, digits)
+		s.Claims = claimsOf(t)
+		s.Groups, s.Title = groupsOf(s.Claims), "Claims"+strings.TrimPrefix(s.Title, in.Stage)
+		return s, nil
 	}
-	return s, nil
+	shown, err := displayOf(in, t, rows)
+	s.Table = gridOf(shown, t, rows)
+	if text("macros") == "true" {
+		s.macros = shown
+	}
+	return s, err
 }
 
 func formatName(file string) string {
@@ -156,36 +168,34 @@ func embedImage(in *pipeline.Input, file string) (picture, error) {
 	return img, err
 }
 
-func gridOf(t *table.Table, most, digits int) *grid {
-	shown := render.Show(query.Take(t, query.Rows(t)[:min(most, t.Len())]), digits)
-	g := &grid{Rows: make([][]cell, shown.Len()), Left: t.Len() - shown.Len(), Simulated: t.Simulated}
+// displayOf returns a table as its stage set it or, if it did not, just rounded.
+func displayOf(in *pipeline.Input, t *table.Table, rows int) (shown render.Display, err error) {
+	if !in.Has(gather.DisplayFile) {
+		return render.Show(query.Take(t, query.Rows(t)[:min(rows, t.Len())]), gather.DefaultShape.Digits), nil
+	}
+	data, err := os.ReadFile(in.Path(gather.DisplayFile))
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &shown)
+	return shown, err
+}
+
+func gridOf(shown render.Display, t *table.Table, most int) *grid {
+	rows := min(most, shown.Len())
+	g := &grid{Spans: shown.Spans(), Rows: make([][]cell, rows), Left: t.Len() - rows, Simulated: t.Simulated}
+	isProse := func(c render.Cell) bool { return len(c.Text) > 32 } // several words, which may wrap
 	for _, c := range shown {
 		class := ""
 		if c.Numeric {
 			class = "number"
-		} else if slices.ContainsFunc(c.Cells, func(c render.Cell) bool { return len(c.Text) > 32 }) { // several words, which may wrap
+		} else if slices.ContainsFunc(c.Cells, isProse) {
 			class = "prose"
 		}
-		g.Header = append(g.Header, cell{c.Heading.Text, class})
-		for row, text := range c.Cells {
-			g.Rows[row] = append(g.Rows[row], cell{text.Text, class})
+		g.Header = append(g.Header, cell{c.Heading, class})
+		for row := range rows {
+			g.Rows[row] = append(g.Rows[row], cell{c.Cells[row], class})
 		}
 	}
 	return g
-}
-
-func claimsOf(t *table.Table) []claim {
-	claims := make([]claim, t.Len())
-	for row := range claims {
-		// Each is rounded on its own, since their measures have nothing in common.
-		shown := map[string]string{}
-		for _, c := range render.Show(query.Take(t, []int{row}), gather.DefaultShape.Digits) {
-			shown[c.Heading.Text] = c.Cells[0].Text
-		}
-		claims[row] = claim{
-			shown["claim"], shown["source"], shown["data"], cmp.Or(shown["measured"], render.Empty), shown["verdict"],
-			strings.ReplaceAll(shown["verdict"], " ", "-"), shown["test"], shown["reason"],
-		}
-	}
-	return claims
 }
