@@ -23,7 +23,7 @@ import (
 // Settings are the stage's settings.
 type Settings struct {
 	Methods []string   `toml:"methods" doc:"The methods to show, in order. By default, all that were scored."`
-	Rows    [][]string `toml:"rows" doc:"The points of a sweep to show, each as values of its axes, of which the first labels the row. By default, all of them."`
+	Rows    [][]string `toml:"rows" doc:"The points of a sweep to show, each as values of its axes, of which the first labels the row. If several points have them, methods chooses among all of theirs. By default, all of them."`
 	figure.Settings
 }
 
@@ -38,7 +38,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Run:   run,
 })
 
-const mostRows = 12
+const mostRows, mostAcross = 12, 5
 
 type datum struct {
 	Row, Method string
@@ -54,9 +54,9 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	var f chart.Figure
 	var data []datum
 	for _, in := range inputs {
-		e, err := embedding.ReadEstimates(in.Path(artifact.EstimatesFile))
+		e, err := in.read()
 		if err != nil {
-			return fmt.Errorf("the input must be a score stage: %w", err)
+			return err
 		}
 		methods := e.Methods
 		if s.Methods != nil {
@@ -84,10 +84,11 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 		chart.Share(across...)
 		chart.Share(up...)
 		columns := len(panels)
-		if len(inputs) > 1 {
-			f.RowLabels = append(f.RowLabels, in.Label)
-		} else if columns > 4 {
+		if columns > mostAcross || columns == mostAcross && len(inputs) == 1 {
 			columns = (columns + 1) / 2
+		}
+		if len(inputs) > 1 {
+			f.RowLabels = append(f.RowLabels, slices.Repeat([]string{in.Label}, (len(panels)+columns-1)/columns)...)
 		}
 		for k, p := range panels {
 			if k%columns > 0 {
@@ -105,19 +106,48 @@ func run(_ context.Context, job *pipeline.Job, s Settings) error {
 	return s.Save(job, f, table.FromRows(data))
 }
 
-// choose returns the source of each row. One that failed is left out.
-func choose(sources []pictures.Source, s Settings) ([]pictures.Source, error) {
-	var chosen []pictures.Source
-	for _, row := range s.Rows {
-		at := slices.IndexFunc(sources, func(source pictures.Source) bool { return source.IsAt(row) })
-		if at >= 0 && len(row) > 0 {
-			chosen = append(chosen, pictures.Source{Input: sources[at].Input, Label: s.Name(row[0])})
+// A row is the points whose estimates are drawn side by side.
+type row struct {
+	Label  string
+	points []pictures.Source
+}
+
+// read returns the first point's estimates, and those of any other that has the same truth.
+func (r row) read() (all *embedding.Estimates, err error) {
+	for i, point := range r.points {
+		e, err := embedding.ReadEstimates(point.Path(artifact.EstimatesFile))
+		if err != nil {
+			return nil, fmt.Errorf("the input must be a score stage: %w", err)
+		}
+		if i == 0 {
+			all = e
+		} else if mat.Equal(e.Truth, all.Truth) {
+			all.Methods = append(all.Methods, e.Methods...)
+			all.Errors = append(all.Errors, e.Errors...)
+			all.Tracks = append(all.Tracks, e.Tracks...)
+		}
+	}
+	return all, nil
+}
+
+// choose returns the points of each row. One that failed is left out.
+func choose(sources []pictures.Source, s Settings) ([]row, error) {
+	var chosen []row
+	for _, values := range s.Rows {
+		points := slices.DeleteFunc(slices.Clone(sources), func(source pictures.Source) bool { return !source.IsAt(values) })
+		if s.Methods == nil {
+			points = points[:min(len(points), 1)]
+		}
+		if len(points) > 0 && len(values) > 0 {
+			chosen = append(chosen, row{s.Name(values[0]), points})
 		} else if !sources[0].Incomplete {
-			return nil, pipeline.Invalid("rows", "has %q, which is no point of the sweep", row)
+			return nil, pipeline.Invalid("rows", "has %q, which is no point of the sweep", values)
 		}
 	}
 	if s.Rows == nil {
-		chosen = sources
+		for _, source := range sources {
+			chosen = append(chosen, row{source.Label, []pictures.Source{source}})
+		}
 	}
 	if len(chosen) == 0 || len(chosen) > mostRows {
 		return nil, pipeline.Invalid("rows", "must choose from 1 to %d of the %d points that ran", mostRows, len(sources))
