@@ -51,7 +51,7 @@ func TestAMethodKeepsItsColour(t *testing.T) {
 	if among[4].Colour != alone.Colour || among[1].Colour == alone.Colour || among[1].Dashes == nil || among[2].Colour == among[3].Colour {
 		t.Errorf("rddl alone is %v; among others, %v", alone, among)
 	}
-	if IsMethod("meaning") || alike(among[0].Colour, alone.Colour) {
+	if IsMethod("meaning") || distance(among[0].Colour, alone.Colour) < distinct {
 		t.Errorf("a series that is no method looks like one: %v", among[0])
 	}
 }

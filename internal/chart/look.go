@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"image/color"
 	"math"
 	"slices"
@@ -138,21 +139,30 @@ func Looks(names ...string) []Look {
 	return looks
 }
 
-// spareColours returns the other colours that look like none in use: at least two.
+// Thin lines whose colours are fewer levels apart than this are easily confused.
+const distinct = 75
+
+// spareColours returns the other colours, the least like those in use first. It leaves
+// out those that are too like one, but keeps at least two.
 func spareColours(used []color.NRGBA) []uint32 {
-	spare := slices.DeleteFunc(slices.Clone(otherColours), func(hex uint32) bool {
-		return slices.ContainsFunc(used, func(c color.NRGBA) bool { return alike(RGB(hex), c) })
-	})
-	if len(spare) < 2 {
-		return otherColours
+	gap := func(hex uint32) float64 {
+		least := math.Inf(1)
+		for _, c := range used {
+			least = min(least, distance(RGB(hex), c))
+		}
+		return least
+	}
+	spare := slices.Clone(otherColours)
+	slices.SortStableFunc(spare, func(a, b uint32) int { return cmp.Compare(gap(b), gap(a)) })
+	for len(spare) > 2 && gap(spare[len(spare)-1]) < distinct {
+		spare = spare[:len(spare)-1]
 	}
 	return spare
 }
 
-func alike(a, b color.NRGBA) bool {
-	const distinct = 75 // Thin lines whose colours are fewer levels apart are easily confused.
+func distance(a, b color.NRGBA) float64 {
 	red, green, blue := float64(a.R)-float64(b.R), float64(a.G)-float64(b.G), float64(a.B)-float64(b.B)
-	return math.Hypot(math.Hypot(red, green), blue) < distinct
+	return math.Hypot(math.Hypot(red, green), blue)
 }
 
 // OrderedLooks returns n looks from dark to light, for the values of a number.

@@ -28,7 +28,7 @@ type Settings struct {
 // Kind is the report stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "report",
-	Doc: "Writes report.html, one page that works offline: warnings, the finding, figures, tables and claims, " +
+	Doc: "Writes report.html, one page that works offline: the finding, warnings, figures, tables and claims, " +
 		"each with its data, its settings and the command that remakes it.",
 	Makes: artifact.Report,
 	Roles: []pipeline.Role{{
