@@ -168,6 +168,7 @@ func (s *session) finish(ctx context.Context) error {
 		return err
 	}
 	s.summarise()
+	s.writeIndex()
 	return s.failures()
 }
 

@@ -142,9 +142,12 @@ func Looks(names ...string) []Look {
 // Thin lines whose colours are fewer levels apart than this are easily confused.
 const distinct = 75
 
-// spareColours returns the other colours, the least like those in use first. It leaves
-// out those that are too like one, but keeps at least two.
-func spareColours(used []color.NRGBA) []uint32 {
+// spareColours returns the other colours, each the least like those in use and those
+// before it. It leaves out any that is too like one, but keeps at least two.
+func spareColours(used []color.NRGBA) (spare []uint32) {
+	if len(used) == 0 {
+		return otherColours
+	}
 	gap := func(hex uint32) float64 {
 		least := math.Inf(1)
 		for _, c := range used {
@@ -152,12 +155,13 @@ func spareColours(used []color.NRGBA) []uint32 {
 		}
 		return least
 	}
-	spare := slices.Clone(otherColours)
-	slices.SortStableFunc(spare, func(a, b uint32) int { return cmp.Compare(gap(b), gap(a)) })
-	for len(spare) > 2 && gap(spare[len(spare)-1]) < distinct {
-		spare = spare[:len(spare)-1]
+	for {
+		next := slices.MaxFunc(otherColours, func(a, b uint32) int { return cmp.Compare(gap(a), gap(b)) })
+		if len(spare) >= 2 && gap(next) < distinct {
+			return spare
+		}
+		spare, used = append(spare, next), append(used, RGB(next))
 	}
-	return spare
 }
 
 func distance(a, b color.NRGBA) float64 {

@@ -38,3 +38,37 @@ func TestTextStaysTextAndNothingIsLoaded(t *testing.T) {
 		t.Errorf("the page holds %s", found)
 	}
 }
+
+func TestThePageOpensWithItsFindingAndKeepsTitlesAndClaimsApart(t *testing.T) {
+	published := func(stage string, kind pipeline.Type, rows *table.Table) *pipeline.Input {
+		in := gathertest.Point(t, rows, "stage="+stage)
+		in.Type, in.Published = kind, []pipeline.Published{{File: artifact.TableFile, Path: "results/a/" + stage}}
+		if kind != artifact.Claims {
+			in.Settings = []pipeline.Value{{Name: "title", Text: "Error"}}
+		}
+		return in
+	}
+	rows := table.New(table.Ints("n", []int{1}))
+	claims := table.New(
+		table.Texts("claim", []string{"first", "second", "ours"}),
+		table.Texts("verdict", []string{"reproduced", "not reproduced", "reproduced"}),
+		table.Bools("addition", []bool{false, false, true}), table.Bools("headline", []bool{false, true, false}),
+	)
+	scores := published("scores", artifact.Table, rows)
+	scores.Notes = []pipeline.Note{{Text: "It beats copying."}}
+	tables := []*pipeline.Input{published("curve", artifact.Figure, rows), scores}
+	for want, inputs := range map[string][]*pipeline.Input{
+		`"finding">It beats copying.</p>`: tables,
+		`"finding">Of the 2 claims that the source makes, 1 is reproduced and 1 is not reproduced. ` +
+			`The one claim that this experiment adds is reproduced.</p>`: append(tables, published("claims", artifact.Claims, claims)),
+	} {
+		job, err := stagetest.Run[Settings](t, Kind, nil, stagetest.Inputs{"results": inputs})
+		if err != nil {
+			t.Fatal(err)
+		}
+		header, rest, _ := strings.Cut(gathertest.Text(t, job, reportFile), "</header>")
+		if !strings.Contains(header, want) || strings.Contains(header, "<div>first") || !strings.Contains(rest, "<h2>Error, in numbers") {
+			t.Errorf("want %s, no claim but the headline, and distinct titles in\n%s%s", want, header, rest)
+		}
+	}
+}
