@@ -22,6 +22,9 @@ import (
 // sickMaxRange is where a SICK LMS's error codes start, in metres.
 const sickMaxRange = 80
 
+// limitNames has the parameter that gives the maximum range of each kind of line without its own.
+var limitNames = map[string]string{"FLASER": "robot_front_laser_max", "RLASER": "robot_rear_laser_max"}
+
 // detectLines is how far Detect looks: well past the comments that head a log.
 const detectLines = 200
 
@@ -40,6 +43,7 @@ type stream struct {
 	layout   layout
 	fan      rangefinder.Fan
 	maxRange float64
+	sample   []float32          // readings of some scans, to find the value for no return in
 	columns  []recording.Column // one for each field
 }
 
@@ -118,6 +122,11 @@ func (log *Log) add(kind string, layout layout, m message) {
 		}
 		log.streams = append(log.streams, s)
 	}
+	// The sample thins out as the log goes on, so that it spans the log and stays small.
+	if root := int(math.Sqrt(float64(s.Count))); root*root == s.Count {
+		ranges, _ := m.ranges(math.Inf(1)) // a bad scan is reported when it is decoded
+		s.sample = append(s.sample, ranges...)
+	}
 	s.Count++
 	s.Samples.Count++
 	s.Samples.Times = append(s.Samples.Times, time.Duration(math.Round(m.time*1e6))*time.Microsecond)
@@ -148,17 +157,19 @@ func (log *Log) finish(limits map[string]float64) {
 		if !s.layout.scan {
 			continue
 		}
-		s.Type = fmt.Sprintf("scan of %d beams over %.0f°", s.fan.Beams, rangefinder.Degrees(math.Abs(s.fan.Step)*float64(s.fan.Beams)))
+		steps := s.fan.Beams - s.fan.Beams%2 // an odd number of beams has one at each end of the view
+		s.Type = fmt.Sprintf("scan of %d beams over %.0f°", s.fan.Beams, rangefinder.Degrees(math.Abs(s.fan.Step)*float64(steps)))
 		if log.repeats(s.Name) {
 			continue
 		}
 		s.Images = s.fan.Images()
 		if !s.layout.configured {
 			s.maxRange = sickMaxRange
-			if limit := limits["robot_front_laser_max"]; limit > 0 && s.Name == "FLASER" {
+			if limit := limits[limitNames[s.Name]]; limit > 0 {
 				s.maxRange = min(limit, sickMaxRange)
 			}
 		}
+		s.maxRange = min(s.maxRange, float64(rangefinder.NoReturn(s.sample)))
 		if len(s.layout.fields) > 0 {
 			s.deriveMotions()
 		}

@@ -7,14 +7,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -54,6 +51,9 @@ type tubs struct {
 	rows           recording.Samples
 	images, places []string
 	deleted        int
+	pending        []entry // the records of the tub that is being read
+	piloted        bool
+	unrecorded     int // frames that a pilot drove with controls that the tub lacks
 
 	// The last record, which the next must follow to share its episode.
 	index, episode int
@@ -72,6 +72,7 @@ func Open(_ context.Context, path string) (recording.Recording, error) {
 		if err := read(folder); err != nil {
 			return nil, err
 		}
+		t.addPending()
 	}
 	if t.rows.Count == 0 {
 		return nil, fmt.Errorf("%s is empty: it has no records that are not deleted", path)
@@ -83,6 +84,10 @@ func Open(_ context.Context, path string) (recording.Recording, error) {
 		t.Notef("%s left out.", english.Plural(t.deleted, "deleted record was", "deleted records were"))
 	}
 	t.chooseCommands()
+	if t.unrecorded > 0 {
+		t.Notef("An autopilot drove for %s without its controls being recorded, so those form no pairs.",
+			english.Plural(t.unrecorded, "frame", ""))
+	}
 	t.AddRows(imagefile.Source(imageKey, func(i int) (string, string) { return t.images[i], t.places[i] }), t.rows)
 	t.AddRows(recording.Source{
 		Stream: recording.Stream{Name: "records", Type: "catalog", Fields: t.fields.fields},
@@ -112,6 +117,11 @@ func (t *tubs) readCatalogs(folder string) error {
 	slices.Sort(manifest.Deleted)
 	for c, name := range manifest.Paths {
 		path := filepath.Join(folder, filepath.Base(name))
+		isLast := c == len(manifest.Paths)-1
+		if isLast && c > 0 && !userfile.Exists(path) {
+			t.Notef("%s was never written, so its records were lost.", filepath.Base(name))
+			break
+		}
 		if lines, err = userfile.ReadLines(path); err != nil {
 			return err
 		}
@@ -122,7 +132,7 @@ func (t *tubs) readCatalogs(folder string) error {
 			place := fmt.Sprintf("%s, line %d", path, i+1)
 			var record tubRecord
 			err := json.Unmarshal(line, &record)
-			if err != nil && c == len(manifest.Paths)-1 && i == len(lines)-1 {
+			if err != nil && isLast && i == len(lines)-1 {
 				t.Notef("%s is cut off: its last %d bytes, part of one record, were lost.", filepath.Base(name), len(line))
 				continue
 			} else if err != nil {
@@ -132,7 +142,7 @@ func (t *tubs) readCatalogs(folder string) error {
 			if !ok {
 				return fmt.Errorf("%s: the record has no _index", place)
 			}
-			t.add(record, int(index), manifest.Deleted, filepath.Join(folder, "images"), place)
+			t.keep(record, int(index), manifest.Deleted, filepath.Join(folder, "images"), place)
 		}
 	}
 	return nil
@@ -146,99 +156,35 @@ func (t *tubs) readRecordFiles(folder string) error {
 	if err := userfile.ReadJSON(filepath.Join(folder, "meta.json"), &meta); err != nil {
 		return err
 	}
+	if path := filepath.Join(folder, "exclude.json"); userfile.Exists(path) {
+		var excluded []int
+		if err := userfile.ReadJSON(path, &excluded); err != nil {
+			return err
+		}
+		meta.Exclude = append(meta.Exclude, excluded...)
+	}
 	slices.Sort(meta.Exclude)
 	paths := userfile.In(folder, func(name string) bool { return strings.HasPrefix(name, "record_") && strings.HasSuffix(name, ".json") })
-	for i, path := range paths {
+	// A power cut may leave several files unwritten. Damage is an error only if a whole record follows it.
+	var damage []error
+	for _, path := range paths {
 		index, err := strconv.Atoi(strings.TrimPrefix(userfile.Stem(path), "record_"))
 		if err != nil {
 			continue
 		}
 		var record tubRecord
-		if err := userfile.ReadJSON(path, &record); err != nil && i == len(paths)-1 {
-			t.Notef("%s is cut off: one record was lost.", filepath.Base(path))
+		if err := userfile.ReadJSON(path, &record); err != nil {
+			damage = append(damage, err)
 			continue
-		} else if err != nil {
-			return err
+		} else if damage != nil {
+			return damage[0]
 		}
-		t.add(record, index, meta.Exclude, folder, path)
+		t.keep(record, index, meta.Exclude, folder, path)
+	}
+	if len(damage) == len(paths) && damage != nil {
+		return damage[0]
+	} else if damage != nil {
+		t.Notef("%s is cut off: %s lost.", filepath.Base(folder), english.Plural(len(damage), "record was", "records were"))
 	}
 	return nil
-}
-
-// tubRecord is one frame's entry in a tub.
-type tubRecord map[string]json.RawMessage
-
-func (r tubRecord) number(key string) (float64, bool) {
-	v, err := strconv.ParseFloat(string(r[key]), 64)
-	return v, err == nil
-}
-
-func (r tubRecord) text(key string) (string, bool) {
-	var text string
-	ok := bytes.HasPrefix(r[key], []byte(`"`)) && json.Unmarshal(r[key], &text) == nil
-	return text, ok
-}
-
-func (t *tubs) add(record tubRecord, index int, deleted []int, imageFolder, place string) {
-	if _, found := slices.BinarySearch(deleted, index); found {
-		t.deleted++
-		return
-	}
-	session, _ := record.text("_session_id")
-	if index != t.index+1 || session != t.session {
-		t.episode++
-	}
-	t.index, t.session = index, session
-	image, _ := record.text(imageKey)
-	if image != "" {
-		image = filepath.Join(imageFolder, image[strings.LastIndexAny(image, `/\`)+1:])
-	}
-	t.images, t.places = append(t.images, image), append(t.places, place)
-	for _, key := range []string{"_timestamp_ms", "milliseconds"} {
-		if ms, ok := record.number(key); ok {
-			t.rows.Times = append(t.rows.Times, time.Duration(ms)*time.Millisecond)
-			break
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(record)) {
-		if strings.HasPrefix(key, "_") || key == imageKey {
-			continue
-		}
-		if v, ok := record.number(key); ok {
-			t.fields.set(key, t.rows.Count, v, "", false)
-		} else if text, ok := record.text(key); ok {
-			t.fields.set(key, t.rows.Count, 0, text, true)
-		}
-	}
-	// In the local modes the pilot steers, and in "local" it also sets the throttle.
-	mode, _ := record.text("user/mode")
-	for _, control := range []string{"angle", "throttle"} {
-		driver := "user/"
-		if mode == "local" || mode == "local_angle" && control == "angle" {
-			driver = "pilot/"
-		}
-		v, ok := record.number(driver + control)
-		if !ok {
-			v = math.NaN()
-		}
-		t.fields.set("driven/"+control, t.rows.Count, v, "", false)
-	}
-	t.rows.Episodes = append(t.rows.Episodes, t.episode)
-	t.rows.Count++
-}
-
-// chooseCommands takes what drove the car for the command: the user's controls
-// unless the pilot ever had a turn.
-func (t *tubs) chooseCommands() {
-	driver := "user/"
-	if _, piloted := t.fields.index["pilot/angle"]; piloted {
-		driver = "driven/"
-	} else {
-		t.fields.drop(func(f recording.Field) bool { return strings.HasPrefix(f.Path, "driven/") })
-	}
-	for i := range t.fields.fields {
-		if f := &t.fields.fields[i]; f.Path == driver+"angle" || f.Path == driver+"throttle" {
-			f.Role, f.Meaning = recording.Command, recording.Rate
-		}
-	}
 }
