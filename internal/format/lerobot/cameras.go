@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/format/frametable"
-	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/format/video"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // clip says where a camera's frames of one episode are: in a stretch of a
@@ -94,6 +94,10 @@ func (set *dataSet) packedClips(camera string, index []*usertable.Table) (map[in
 // camera makes a stream of one camera's frames, with a message per row of the episodes.
 func (set *dataSet) camera(name string, episodes []episode) recording.Source {
 	s := recording.Source{Stream: recording.Stream{Name: name, Type: set.Features[name].Type, Images: &recording.Images{}}}
+	feature := set.Features[name]
+	if feature.isDepth() {
+		s.Images.Sensor.Kind = robotlog.Depth
+	}
 	s.Frames = func(ctx context.Context, wanted []int, yield func(recording.Frame) error) error {
 		// Episodes that follow one another in a file are read in one go.
 		var open episode
@@ -105,11 +109,9 @@ func (set *dataSet) camera(name string, episodes []episode) recording.Source {
 				return nil
 			}
 			if c.column == nil {
-				return c.video.Frames(ctx, c.path, wanted, yield)
+				return feature.videoFrames(ctx, c, wanted, yield)
 			}
-			return frametable.Blobs(open.table, c.column, func(_ int, data []byte) (recording.Picture, error) {
-				return imagefile.DecodeFor(data, s.Images.Sensor.Kind)
-			})(ctx, wanted, yield)
+			return frametable.Blobs(open.table, c.column, feature.decodeImage)(ctx, wanted, yield)
 		}
 		offset := 0
 		for _, e := range episodes {

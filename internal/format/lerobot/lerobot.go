@@ -28,16 +28,13 @@ func Detect(path string) bool { return userfile.Exists(filepath.Join(path, "meta
 type dataSet struct {
 	*recording.Listed `json:"-"`
 	root              string
-	Version           string  `json:"codebase_version"`
-	Rate              float64 `json:"fps"`
-	Episodes          int     `json:"total_episodes"`
-	ChunkSize         int     `json:"chunks_size"`
-	DataPath          string  `json:"data_path"`
-	VideoPath         string  `json:"video_path"`
-	Features          map[string]struct {
-		Type  string          `json:"dtype"`
-		Names json.RawMessage `json:"names"`
-	} `json:"features"`
+	Version           string             `json:"codebase_version"`
+	Rate              float64            `json:"fps"`
+	Episodes          int                `json:"total_episodes"`
+	ChunkSize         int                `json:"chunks_size"`
+	DataPath          string             `json:"data_path"`
+	VideoPath         string             `json:"video_path"`
+	Features          map[string]feature `json:"features"`
 }
 
 // episode is a run of rows in a data file.

@@ -12,8 +12,8 @@ import (
 	"example.com/diffeolab/internal/numeric/lists"
 )
 
-// addCommands puts a table's rows on the video's clock.
-func addCommands(l *recording.Listed, frames recording.Source, table *usertable.Table, start *float64) error {
+// addCommands puts a table's rows on the video's clock. Rows without times count the frames that were written.
+func addCommands(l *recording.Listed, frames recording.Source, written []time.Duration, table *usertable.Table, start *float64) error {
 	rows, err := frametable.Rows(table)
 	if err != nil {
 		return err
@@ -23,13 +23,13 @@ func addCommands(l *recording.Listed, frames recording.Source, table *usertable.
 	numbers := table.Find(frametable.FrameNames...)
 	switch {
 	case rows.Times == nil && numbers != nil && numbers.IsNumeric():
-		if rows.Times, err = frameTimes(table, numbers, times); err != nil {
+		if rows.Times, err = frameTimes(table, numbers, written); err != nil {
 			return err
 		}
-	case rows.Times == nil && rows.Count != len(times):
+	case rows.Times == nil && rows.Count != len(written):
 		return fmt.Errorf("%s has no time or frame column, and its %d rows do not match the video's %d frames", table.Path, rows.Count, len(times))
 	case rows.Times == nil:
-		rows.Times = times
+		rows.Times = written
 	case start != nil:
 		rows.Times = shifted(rows.Times, time.Duration(math.Round(*start*1e9)))
 	case slices.Min(rows.Times) > times[len(times)-1]:

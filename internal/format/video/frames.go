@@ -9,73 +9,90 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/frame"
 )
 
-// Frames yields the wanted frames of the video at path, which ascend from 0.
-// It stops at any damage.
-func Frames(ctx context.Context, path string, wanted []int, yield func(recording.Frame) error) error {
-	return frames(ctx, path, []string{"-xerror", "-err_detect", "crccheck"}, wanted, yield)
+// Frames yields the wanted frames of the video at path, which count from 0 and
+// never descend. It stops at any damage but a cut-off end.
+func (index Index) Frames(ctx context.Context, path string, wanted []int, yield func(recording.Frame) error) error {
+	return index.filtered(ctx, path, "scale,format=pix_fmts=rgb24|gray|rgb48be|gray16be", wanted, yield)
 }
 
-// Frames is the function Frames, except that it reads up to the end of a video that is cut off.
-func (index Index) Frames(ctx context.Context, path string, wanted []int, yield func(recording.Frame) error) error {
+// Luma is Frames for a video whose first plane holds codes and not light. They come in the top of 16 bits.
+func (index Index) Luma(ctx context.Context, path string, wanted []int, yield func(recording.Frame) error) error {
+	return index.filtered(ctx, path, "extractplanes=y,scale=in_range=pc:out_range=pc,format=gray16be", wanted, yield)
+}
+
+func (index Index) filtered(ctx context.Context, path, filter string, wanted []int, yield func(recording.Frame) error) error {
 	// ffmpeg reads ahead of the frames that it has delivered, by fewer than this many.
 	const readAhead = 64
-	if index.Damage == "" {
-		return Frames(ctx, path, wanted, yield)
+	tail := len(wanted)
+	if index.Damage != "" {
+		tail, _ = slices.BinarySearch(wanted, len(index.Times)-readAhead)
 	}
-	tail, _ := slices.BinarySearch(wanted, len(index.Times)-readAhead)
-	if err := Frames(ctx, path, wanted[:tail], yield); err != nil {
+	if err := index.decode(ctx, path, []string{"-xerror", "-err_detect", "crccheck"}, filter, wanted[:tail], yield); err != nil {
 		return err
 	}
-	return frames(ctx, path, nil, wanted[tail:], yield)
+	return index.decode(ctx, path, nil, filter, wanted[tail:], yield)
 }
 
-func frames(ctx context.Context, path string, input []string, wanted []int, yield func(recording.Frame) error) error {
+func (index Index) decode(ctx context.Context, path string, input []string, filter string, wanted []int, yield func(recording.Frame) error) error {
 	if len(wanted) == 0 {
 		return nil
 	}
 	spans := cover(slices.Compact(slices.Clone(wanted)))
 	var terms []string
-	count := 0
+	var sent []int
 	for _, s := range spans {
 		terms = append(terms, fmt.Sprintf("between(n,%d,%d)*not(mod(n-%d,%d))", s.first, s.last, s.first, s.step))
-		count += (s.last-s.first)/s.step + 1
+		for n := s.first; n <= s.last; n += s.step {
+			sent = append(sent, n)
+		}
 	}
-	// Restamping the frames at one a second keeps ffmpeg from dropping or
-	// repeating any, in every version of it.
-	filter := "select='" + strings.Join(terms, "+") + "',settb=1,setpts=N,format=pix_fmts=rgb24|gray"
-	output := []string{"-vf", filter, "-r", "1", "-frames:v", strconv.Itoa(count), "-noautoscale", "-c:v", "pam", "-f", "image2pipe"}
-	complaint, err := run(ctx, path, input, output, func(r *bufio.Reader) error {
-		for _, s := range spans {
-			for n := s.first; n <= s.last; n += s.step {
-				im, err := readPAM(r, n == wanted[0])
-				if err != nil {
-					return err
-				}
-				decode := func() (recording.Picture, error) { return recording.Picture{Image: im}, nil }
-				for ; len(wanted) > 0 && wanted[0] == n; wanted = wanted[1:] {
-					if err := yield(recording.Frame{Where: fmt.Sprintf("%s, frame %d", path, n), Decode: decode}); err != nil {
-						return yieldError{err}
-					}
+	filter = strings.Join([]string{"select='" + strings.Join(terms, "+") + "'", printStamps, restamp, filter}, ",")
+	output := []string{"-vf", filter, "-r", "1", "-frames:v", strconv.Itoa(len(sent)), "-c:v", "pam", "-f", "image2pipe"}
+	said, err := run(ctx, path, input, output, func(r *bufio.Reader) error {
+		for _, n := range sent {
+			picture, err := imagefile.ReadNetpbm(r, recording.MaxRecordBytes)
+			if err != nil {
+				return err
+			}
+			decode := func() (recording.Picture, error) { return picture, nil }
+			for ; len(wanted) > 0 && wanted[0] == n; wanted = wanted[1:] {
+				if err := yield(recording.Frame{Where: fmt.Sprintf("%s, frame %d", path, n), Decode: decode}); err != nil {
+					return yieldError{err}
 				}
 			}
 		}
 		return errEnough
 	})
+	strayed := index.firstStrayed(sent, said.stamps)
 	var yielded yieldError
 	switch {
 	case errors.As(err, &yielded):
 		return yielded.error
-	case errors.Is(err, io.ErrUnexpectedEOF) && complaint == "":
+	case strayed >= 0:
+		return fmt.Errorf("%s is damaged: a frame at or before frame %d (%.2f s) cannot be decoded", path, strayed, index.Times[strayed].Seconds())
+	case errors.Is(err, io.ErrUnexpectedEOF) && said.complaint == "":
 		return fmt.Errorf("%s ends before frame %d", path, wanted[0])
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%s is damaged at or before frame %d: %s", path, wanted[0], complaint)
+		return fmt.Errorf("%s is damaged at or before frame %d: %s", path, wanted[0], said.complaint)
 	}
 	return err
+}
+
+// firstStrayed returns the first frame that came with another's timestamp, or −1.
+func (index Index) firstStrayed(frames []int, stamps []time.Duration) int {
+	tolerance := max(index.Period()/2, time.Millisecond)
+	for i, n := range frames[:min(len(frames), len(stamps))] {
+		if (stamps[i] - index.origin - index.Times[n]).Abs() > tolerance {
+			return n
+		}
+	}
+	return -1
 }
 
 // yieldError keeps the caller's errors apart from the video's.
@@ -104,45 +121,4 @@ func cover(wanted []int) []span {
 		}
 	}
 	return spans
-}
-
-// readPAM reads one image in Netpbm's PAM format, or skips it if keep is false.
-func readPAM(r *bufio.Reader, keep bool) (frame.Image, error) {
-	var im frame.Image
-	for {
-		line, err := r.ReadSlice('\n')
-		if err != nil {
-			return im, io.ErrUnexpectedEOF
-		}
-		key, value, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
-		number, _ := strconv.Atoi(value)
-		switch key {
-		case "WIDTH":
-			im.Width = number
-		case "HEIGHT":
-			im.Height = number
-		case "DEPTH":
-			im.Channels = number
-		}
-		if key == "ENDHDR" {
-			break
-		}
-	}
-	if err := im.Check(); err != nil {
-		return im, err
-	}
-	if im.Channels != 1 && im.Channels != 3 {
-		return im, fmt.Errorf("ffmpeg sent a frame with %d channels", im.Channels)
-	}
-	var err error
-	if keep {
-		im = frame.New(im.Size, im.Channels)
-		_, err = io.ReadFull(r, im.Pix)
-	} else {
-		_, err = r.Discard(im.Pixels() * im.Channels)
-	}
-	if err != nil {
-		return im, io.ErrUnexpectedEOF
-	}
-	return im, nil
 }

@@ -65,7 +65,7 @@ func Open(ctx context.Context, path string, options Options) (recording.Recordin
 	if err != nil {
 		return nil, err
 	}
-	return l, addCommands(l, frames, table, options.Start)
+	return l, addCommands(l, frames, index.written(), table, options.Start)
 }
 
 // findVideoAndTable narrows a folder's path to its video, and returns the table

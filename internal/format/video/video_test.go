@@ -1,7 +1,6 @@
 package video
 
 import (
-	"bufio"
 	"bytes"
 	"math/rand/v2"
 	"slices"
@@ -13,9 +12,9 @@ import (
 const listing = "#tb 0: 1/50\n0, -2, -1, 1, 9, 0x1, F=0x5\n0, 0, 4, 1, 9, 0x1\n0, 1, 8, 1, 9, 0x1, F=0x0\n0, 2, 6, 1, 9, 0x1, F=0x0\n0, 3, 7, 1, 2, 0x1, F=0x2\n"
 
 func TestIndexHasOnlyWholeFramesInDisplayOrder(t *testing.T) {
-	index, err := parseIndex(strings.NewReader(listing))
-	if err != nil || index.Damage == "" || !slices.Equal(index.Times, []time.Duration{0, 40 * time.Millisecond}) {
-		t.Errorf("got %+v, %v", index, err)
+	listed, err := parsePackets(strings.NewReader(listing))
+	if err != nil || listed.damage == "" || !slices.Equal(listed.stamps, []time.Duration{80 * time.Millisecond, 120 * time.Millisecond}) {
+		t.Errorf("got %+v, %v", listed, err)
 	}
 }
 
@@ -46,11 +45,19 @@ func TestAMissingFFmpegIsExplained(t *testing.T) {
 
 func FuzzFFmpegOutput(f *testing.F) {
 	f.Add([]byte(listing))
-	f.Add([]byte("P7\nWIDTH 2\nHEIGHT 1\nDEPTH 1\nMAXVAL 255\nTUPLTYPE GRAYSCALE\nENDHDR\nab"))
+	f.Add([]byte("frame:0    pts:40000   pts_time:0.04\nshown=1\n[h264 @ 0x1] no frame!\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = parseIndex(bytes.NewReader(data))
-		if im, err := readPAM(bufio.NewReader(bytes.NewReader(data)), false); err == nil && im.Pixels()*im.Channels > len(data) {
-			t.Errorf("a frame of %v came from %d bytes", im.Size, len(data))
+		listed, err := parsePackets(bytes.NewReader(data))
+		if err == nil && !slices.IsSorted(listed.stamps) {
+			t.Errorf("the stamps are %v", listed.stamps)
+		}
+		var whole, parts messages
+		_, _ = whole.Write(data)
+		for part := range slices.Chunk(data, 7) {
+			_, _ = parts.Write(part)
+		}
+		if whole.complaint != parts.complaint || !slices.Equal(whole.stamps, parts.stamps) {
+			t.Errorf("%v at once, and %v in parts", whole, parts)
 		}
 	})
 }
