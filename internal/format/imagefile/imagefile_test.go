@@ -65,10 +65,7 @@ func standard(data []byte) (recording.Picture, error) {
 	if err != nil {
 		return recording.Picture{}, err
 	}
-	if grey, ok := decoded.(*image.Gray16); ok {
-		return wide(frame.Size{Width: grey.Rect.Dx(), Height: grey.Rect.Dy()}, grey.Pix), nil
-	}
-	return recording.Picture{Image: frame.FromStandard(decoded)}, nil
+	return upright(fromStandard(decoded), tagsOf(data).first(orientationTag)), nil
 }
 
 func TestEveryCutAndFlippedByteOfAPNGIsNoticed(t *testing.T) {

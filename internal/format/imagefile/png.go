@@ -103,17 +103,28 @@ func (h pngHeader) decode(data []byte) (recording.Picture, error) {
 	pix = pix[stride:]
 	switch step {
 	case 2:
-		return wide(h.Size, pix), nil
+		return wide(h.Size, 1, pix), nil
 	case 4:
 		return recording.Picture{Image: frame.FromStandard(&image.NRGBA{Pix: pix, Stride: stride, Rect: image.Rect(0, 0, h.Width, h.Height)})}, nil
 	}
 	return recording.Picture{Image: frame.Image{Size: h.Size, Channels: step, Pix: pix}}, nil
 }
 
+// wrapping is the size of an empty chunk: a length, a type, and a checksum of the type and the content.
+const wrapping = 12
+
+// pngChunk returns the file from the content of its first chunk of a type on, or nil.
+func pngChunk(data []byte, kind string) []byte {
+	for at := len(pngStart); len(data)-at >= wrapping; at += wrapping + int(binary.BigEndian.Uint32(data[at:])) {
+		if string(data[at+4:at+8]) == kind {
+			return data[at+8:]
+		}
+	}
+	return nil
+}
+
 // appendImageData checks every chunk up to IEND, and joins the contents of the IDAT chunks.
 func appendImageData(joined, data []byte) ([]byte, error) {
-	// A chunk is a length, a type, its content, and a checksum of the last two.
-	const wrapping = 12
 	for at := len(pngStart); len(data)-at >= wrapping; {
 		length := int(binary.BigEndian.Uint32(data[at:]))
 		if length > len(data)-at-wrapping {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,32 +14,20 @@ import (
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
-// IsImage reports whether a file is named like a PNG or JPEG image.
+var extensions = []string{".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm"}
+
+// IsImage reports whether a file is named like an image.
 func IsImage(name string) bool {
-	return slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name)))
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
 }
 
-// Stream describes images that come as PNG or JPEG. Those with "depth" in
-// their name are depth images.
+// Stream describes images that come as files. Those with "depth" in their name are depth images.
 func Stream(name string) recording.Stream {
 	images := &recording.Images{}
 	if strings.Contains(strings.ToLower(name), "depth") {
 		images.Sensor.Kind = robotlog.Depth
 	}
 	return recording.Stream{Name: name, Type: "images", Images: images}
-}
-
-// DecodeFor is Decode for a kind of sensor. The counts of a 16-bit depth
-// image are millimetres, and 0 is no reading.
-func DecodeFor(data []byte, kind robotlog.SensorKind) (recording.Picture, error) {
-	picture, err := Decode(data)
-	for i := 0; i < len(picture.Readings) && kind == robotlog.Depth; i++ {
-		picture.Readings[i] /= 1000
-		if picture.Readings[i] == 0 {
-			picture.Readings[i] = float32(math.NaN())
-		}
-	}
-	return picture, err
 }
 
 // Source is a stream of image files. Locate returns a message's file, and

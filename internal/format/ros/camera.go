@@ -10,6 +10,7 @@ import (
 	"example.com/diffeolab/internal/format/ros/msg"
 	"example.com/diffeolab/internal/format/ros/pixels"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -31,7 +32,14 @@ func newCamera(t *topic, first msg.Value) (*camera, error) {
 		if err := fan.Check(); err != nil {
 			return nil, err
 		}
-		return &camera{*fan.Images(), func(scan msg.Value) (recording.Picture, error) { return decodeScan(fan, scan) }}, nil
+		noReturn := sync.OnceValue(t.noReturn)
+		return &camera{*fan.Images(), func(scan msg.Value) (recording.Picture, error) {
+			own := fanOf(scan)
+			if err := own.Check(); err != nil {
+				return recording.Picture{}, err
+			}
+			return fan.Picture(rangesOf(scan, noReturn()), own), nil
+		}}, nil
 	}
 	c := &camera{}
 	encoding := first.Field("encoding").Text() + first.Field("format").Text()
@@ -45,12 +53,8 @@ func newCamera(t *topic, first msg.Value) (*camera, error) {
 		}
 		return c, nil
 	}
-	bits := func() int { return 0 }
-	if pixels.IsWideColour(encoding) {
-		bits = sync.OnceValue(t.bitsInUse)
-	}
 	c.decode = func(image msg.Value) (recording.Picture, error) {
-		return rawOf(image).Decode(pixels.Options{Depth: depth, Bits: bits()})
+		return rawOf(image).Decode(pixels.Options{Depth: depth})
 	}
 	return c, nil
 }
@@ -68,40 +72,38 @@ func rawOf(image msg.Value) pixels.Raw {
 	}
 }
 
-// bitsInUse finds out whether 16-bit colour comes from a sensor of 10, 12 or 14
-// bits. It looks at the first half of the topic, away from the frames held out for testing.
-func (t *topic) bitsInUse() (bits int) {
-	const samples = 16 // frames, lest one be too dark to use the top bit
-	for i := range samples {
-		if image, err := t.load(i * len(t.kept.rows) / (2 * samples)); err == nil { // a bad frame is reported when it is decoded
-			bits = max(bits, rawOf(image).Bits())
+// noReturn looks for the sensor's own value for no return in a sample of the topic's scans.
+func (t *topic) noReturn() float32 {
+	const samples = 64 // scans: enough to see some open space
+	var readings []float32
+	for _, i := range stats.Thin(stats.Indices(len(t.kept.rows)), samples) {
+		if scan, err := t.load(i); err == nil { // a bad scan is reported when it is decoded
+			readings = append(readings, rangesOf(scan, math.MaxFloat32)...)
 		}
 	}
-	return bits
+	return rangefinder.NoReturn(readings)
 }
 
 func fanOf(scan msg.Value) rangefinder.Fan {
 	return rangefinder.Fan{First: scan.Field("angle_min").Number(), Step: scan.Field("angle_increment").Number(), Beams: scan.Field("ranges").Len()}
 }
 
-// decodeScan drops the ranges outside the scan's own limits. Many drivers report no return as range_max itself.
-func decodeScan(fan rangefinder.Fan, scan msg.Value) (recording.Picture, error) {
-	own := fanOf(scan)
-	if err := own.Check(); err != nil {
-		return recording.Picture{}, err
-	}
+// rangesOf drops the ranges outside the scan's own limits. Many drivers report no return as range_max itself.
+func rangesOf(scan msg.Value, noReturn float32) []float32 {
 	least, most := scan.Field("range_min").Number(), scan.Field("range_max").Number()
 	if !(most > least) { // left unset
 		most = math.Inf(1)
 	}
-	ranges, field := make([]float32, own.Beams), scan.Field("ranges")
+	most = min(most, float64(noReturn))
+	field := scan.Field("ranges")
+	ranges := make([]float32, field.Len())
 	for i := range ranges {
 		ranges[i] = float32(field.Index(i).Number())
 		if !(ranges[i] > 0 && float64(ranges[i]) >= least && float64(ranges[i]) < most) {
 			ranges[i] = float32(math.NaN())
 		}
 	}
-	return fan.Picture(ranges, own), nil
+	return ranges
 }
 
 // load reads and decodes a kept message into memory of its own. It is safe for concurrent use.

@@ -157,6 +157,9 @@ func (r *Recording) Read(ctx context.Context, requests ...recording.Request) ([]
 		}
 		tables[i].sort()
 		all[i] = tables[i].samples(r.origin, t.local(requests[i].Fields))
+		if t.hasSeveralPublishers() {
+			holdValues(all[i])
+		}
 	}
 	return all, nil
 }
@@ -186,6 +189,9 @@ func (r *Recording) Frames(ctx context.Context, stream string, wanted []int, yie
 func (r *Recording) Notes() []string {
 	notes := slices.Clone(r.bag.Losses)
 	for _, t := range r.topics {
+		if t.empty > 0 && t.count > 0 {
+			notes = append(notes, fmt.Sprintf("%d messages of %s hold no image, and were left out.", t.empty, t.name))
+		}
 		// Nobody misses the fields of /rosout, but a command or image that cannot be read is news.
 		if t.problem != nil && t.kept != nil {
 			notes = append(notes, fmt.Sprintf("%s cannot be decoded: %v.", t.name, errors.Unwrap(t.problem)))

@@ -185,7 +185,7 @@ func TestDepthAndScans(t *testing.T) {
 				got = append(got, fmt.Sprintf("%v %d", p.Readings, p.Pix))
 			}
 		}
-		expect(t, "pictures", strings.Join(got, "; "), "[NaN 1.5] []; [1 NaN NaN NaN] []; [7 5 3 1] []; [] [255 128 1]")
+		expect(t, "pictures", strings.Join(got, "; "), "[NaN 1.5] []; [1 NaN NaN NaN] []; [7 5 3 1] []; [4095 2048 16] []")
 	})
 }
 

@@ -28,6 +28,7 @@ type topic struct {
 	schemas        map[*bag.Topic]schema
 	decoder        msg.Decoder
 	count          int
+	empty          int // images without data, which are not counted
 	// fields have paths that start after the topic's name.
 	fields []recording.Field
 	listed map[string]bool
@@ -81,19 +82,25 @@ func (t *topic) decode(m bag.Message) (msg.Value, error) {
 	if s.err != nil {
 		return msg.Value{}, s.err
 	}
-	if t.holdsImages() && t.camera != nil {
-		value, err := t.decoder.Decode(s.Schema, m.Head)
-		if errors.Is(err, msg.ErrShort) {
-			err = nil
+	data, headOnly := m.Head, t.holdsImages() && t.camera != nil
+	if !headOnly {
+		var err error
+		if data, err = t.bag.Data(m); err != nil {
+			return msg.Value{}, err
 		}
-		return value, err
 	}
-	data, err := t.bag.Data(m)
-	if err != nil {
-		return msg.Value{}, err
+	value, err := t.decoder.Decode(s.Schema, data)
+	switch {
+	case headOnly && errors.Is(err, msg.ErrShort):
+		return value, nil
+	case err == nil && t.is(imageType, compressedType) && len(value.Field("data").Bytes()) == 0:
+		return value, errEmpty
 	}
-	return t.decoder.Decode(s.Schema, data)
+	return value, err
 }
+
+// errEmpty marks an image without data, which image_transport publishes when it cannot compress an encoding.
+var errEmpty = errors.New("the message holds no image")
 
 func (t *topic) add(m bag.Message) {
 	t.count++
@@ -102,6 +109,10 @@ func (t *topic) add(m bag.Message) {
 		return
 	}
 	value, err := t.decode(m)
+	if errors.Is(err, errEmpty) {
+		t.count, t.empty = t.count-1, t.empty+1
+		return
+	}
 	if err == nil && t.holdsImages() && t.camera == nil {
 		t.camera, err = newCamera(t, value)
 	}

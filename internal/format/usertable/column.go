@@ -13,7 +13,7 @@ import (
 // that its methods return.
 type Column struct {
 	Name string
-	// Binary marks a Parquet column of bytes, such as encoded images. Its
+	// Binary marks a column of images, in Parquet or NumPy. Its
 	// cells are not in memory: read them with Blobs.
 	Binary bool
 
@@ -22,10 +22,11 @@ type Column struct {
 	text    []string
 	numbers []float64
 	// whole holds Parquet's 64-bit integers, which numbers may have rounded.
-	whole []int64
+	whole    []int64
+	unsigned bool
 	// unit is set for Parquet timestamps, and by a row of units.
-	unit time.Duration
-	leaf int // position among a Parquet file's columns
+	unit  time.Duration
+	blobs func(wanted []int, visit func(row int, data []byte) error) error
 }
 
 // Text returns the cells as they were written, without surrounding spaces and
@@ -36,6 +37,8 @@ func (c *Column) Text() []string {
 		for i, v := range c.numbers {
 			switch {
 			case math.IsNaN(v):
+			case c.whole != nil && c.unsigned:
+				c.text[i] = strconv.FormatUint(uint64(c.whole[i]), 10)
 			case c.whole != nil:
 				c.text[i] = strconv.FormatInt(c.whole[i], 10)
 			default:
@@ -95,6 +98,15 @@ func (c *Column) Numbers() ([]float64, error) {
 	}
 	c.numbers = numbers
 	return numbers, nil
+}
+
+// Blobs streams the wanted rows of a Binary column, which ascend. Visit owns
+// the bytes, which are empty for a null.
+func (c *Column) Blobs(wanted []int, visit func(row int, data []byte) error) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	return c.blobs(wanted, visit)
 }
 
 func (c *Column) cellError(row int, err error) error {

@@ -2,16 +2,17 @@ package usertable
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
 
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/store/parquetcolumn"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/parquetfile/vet"
@@ -24,128 +25,144 @@ func readParquet(path string) (_ *Table, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	leaves := file.Schema().Columns()
+	leaves := leavesOf(file)
 	if rows := file.NumRows(); rows < 0 || rows > MaxCells/int64(max(1, len(leaves))) {
 		return nil, fmt.Errorf("%s is past the limit of %d cells", path, MaxCells)
 	}
-	t := &Table{Path: path, rows: int(file.NumRows())}
-	for _, leafPath := range leaves {
-		leaf, _ := file.Schema().Lookup(leafPath...)
-		leaf.Path = leafPath // Lookup gives only the last name
-		if err := t.readLeaf(file, leaf); err != nil {
-			return nil, fmt.Errorf("%s, column %q: %w", path, leafName(leaf), err)
+	t, durations := &Table{Path: path, rows: int(file.NumRows())}, durationUnits(file)
+	var leftOut []string
+	for _, l := range leaves {
+		m, name := l.meaning(), clean(l.name)
+		m.unit = cmp.Or(m.unit, durations[l.name])
+		if strings.HasPrefix(name, "__index_level_") {
+			name = "index"
+		}
+		blobs := func(wanted []int, visit func(int, []byte) error) error {
+			return readBlobs(path, l.Index(), name, wanted, visit)
+		}
+		switch isBytes := m.text == nil && m.number == nil; {
+		case l.inMap || isBytes && !l.holdsImages(file):
+			leftOut = append(leftOut, name)
+		case isBytes:
+			t.Columns = append(t.Columns, &Column{Name: name, Binary: true, table: t, blobs: blobs})
+		default:
+			columns, err := t.readLeaf(file, l, m)
+			if err != nil {
+				return nil, fmt.Errorf("%s, column %q: %w", path, name, err)
+			}
+			t.addList(name, columns)
 		}
 	}
-	return t, nil
+	return t, t.leaveOut(leftOut, "hold maps, or bytes that are not images,")
 }
 
-// leafName leaves out the levels that only mark a list.
-func leafName(leaf parquet.LeafColumn) string {
-	var parts []string
-	for i := 0; i < len(leaf.Path); i++ {
-		if leaf.MaxRepetitionLevel > 0 && i > 0 && i+1 < len(leaf.Path) && leaf.Path[i] == "list" {
-			i++
-			continue
+// holdsImages judges a column of bytes by its name, so that a damaged image is reported, or else by its first value.
+func (l leaf) holdsImages(file *parquetfile.File) (isImage bool) {
+	name := strings.ToLower(l.name)
+	if name == "pixels" || name == "image" || strings.HasSuffix(name, ".bytes") {
+		return len(l.lists) == 0
+	}
+	_ = parquetcolumn.Each(file.File, l.Index(), func(v parquet.Value) error { // what cannot be read is no image
+		if len(v.ByteArray()) == 0 {
+			return nil
 		}
-		parts = append(parts, leaf.Path[i])
-	}
-	if name := strings.Join(parts, "."); !strings.HasPrefix(name, "__index_level_") {
-		return clean(name)
-	}
-	return "index"
+		isImage = imagefile.IsEncoded(v.ByteArray())
+		return io.EOF
+	})
+	return isImage && len(l.lists) == 0
 }
 
-// readLeaf adds a Parquet column, or a column for each entry of its lists.
-func (t *Table) readLeaf(file *parquetfile.File, leaf parquet.LeafColumn) error {
-	kind, logical := leaf.Node.Type().Kind(), leaf.Node.Type().String()
-	isText := logical == "STRING" || logical == "ENUM" || logical == "JSON"
-	if !isText && (kind == parquet.ByteArray || kind == parquet.FixedLenByteArray || kind == parquet.Int96) {
-		t.Columns = append(t.Columns, &Column{Name: leafName(leaf), Binary: true, table: t, leaf: leaf.ColumnIndex})
-		return nil
+// readLeaf returns a Parquet column, or a column for each place in its lists, the innermost changing fastest.
+func (t *Table) readLeaf(file *parquetfile.File, l leaf, m meaning) ([]*Column, error) {
+	root, count := &place{}, 0
+	newColumn := func() *Column {
+		c := t.newColumn(m.text != nil, m.isLong)
+		c.unit, c.unsigned = m.unit, m.unsigned
+		return c
 	}
-	first, row, entry := len(t.Columns), -1, 0
-	err := parquetcolumn.Each(file.File, leaf.ColumnIndex, func(v parquet.Value) error {
-		entry++
-		if v.RepetitionLevel() == 0 {
-			row, entry = row+1, 0
+	row, indices := -1, make([]int, len(l.lists))
+	err := parquetcolumn.Each(file.File, l.Index(), func(v parquet.Value) error {
+		// The repetition level says which list moves on to its next entry. Those within it start again.
+		level := v.RepetitionLevel()
+		clear(indices[level:])
+		if level == 0 {
+			row++
+		} else {
+			indices[level-1]++
 		}
 		if row < 0 || row >= t.rows {
 			return errors.New("it has more rows than the footer says")
 		}
-		if first+entry == len(t.Columns) {
-			if v.IsNull() && leaf.MaxRepetitionLevel > 0 && v.DefinitionLevel() < leaf.MaxDefinitionLevel-1 {
-				return nil // an empty list
-			}
-			if len(t.Columns) >= MaxColumns || (len(t.Columns)+1)*t.rows > MaxCells {
-				return fmt.Errorf("its lists pass the limit of %d columns or %d cells", MaxColumns, MaxCells)
-			}
-			t.Columns = append(t.Columns, t.newColumn(leaf, entry, isText))
+		if len(l.lists) > 0 && v.DefinitionLevel() < l.lists[len(l.lists)-1] {
+			return nil // a list is empty or null
 		}
-		if !v.IsNull() {
-			t.Columns[first+entry].set(row, v, strings.HasSuffix(logical, ",false)"))
+		p := root.at(indices)
+		if p.column == nil {
+			count++
+			if err := t.checkRoom(count); err != nil {
+				return err
+			}
+			p.column = newColumn()
+		}
+		switch {
+		case v.IsNull():
+		case m.text != nil:
+			p.column.text[row] = m.text(v)
+		default:
+			p.column.setNumber(row, m.number(v), v.Int64())
 		}
 		return nil
 	})
-	if err == nil && row+1 != t.rows {
-		err = errors.New("it has fewer rows than the footer says")
-	}
-	if t.rows == 0 {
-		t.Columns = append(t.Columns, t.newColumn(leaf, 0, isText))
-	}
-	if len(t.Columns) == first+1 {
-		t.Columns[first].Name = leafName(leaf)
-	}
-	return err
-}
-
-func (t *Table) newColumn(leaf parquet.LeafColumn, entry int, isText bool) *Column {
-	c := &Column{Name: fmt.Sprintf("%s[%d]", leafName(leaf), entry), table: t, leaf: leaf.ColumnIndex}
-	if isText {
-		c.text = make([]string, t.rows)
-		return c
-	}
-	c.numbers = slices.Repeat([]float64{math.NaN()}, t.rows)
-	if leaf.Node.Type().Kind() == parquet.Int64 {
-		c.whole = make([]int64, t.rows)
-	}
-	for name, unit := range map[string]time.Duration{"MILLIS": time.Millisecond, "MICROS": time.Microsecond, "NANOS": time.Nanosecond} {
-		if strings.Contains(leaf.Node.Type().String(), name) {
-			c.unit = unit
-		}
-	}
-	return c
-}
-
-// set stores a value that is not null. An infinite number stays missing.
-func (c *Column) set(row int, v parquet.Value, unsigned bool) {
-	number, _ := parquetcolumn.Number(v)
 	switch {
-	case v.Kind() == parquet.ByteArray:
-		c.text[row] = clean(string(v.ByteArray()))
-	case v.Kind() == parquet.Int64:
-		c.numbers[row], c.whole[row] = number, v.Int64()
-	case v.Kind() == parquet.Boolean || v.Kind() == parquet.Int32 && unsigned:
-		c.numbers[row] = float64(v.Uint32())
-	case !math.IsInf(number, 0):
-		c.numbers[row] = number
+	case err != nil:
+		return nil, err
+	case row+1 != t.rows:
+		return nil, errors.New("it has fewer rows than the footer says")
+	case count == 0:
+		return []*Column{newColumn()}, nil
 	}
+	return root.columns(), nil
 }
 
-// Blobs streams the wanted rows of a Binary column, which ascend. Visit owns
-// the bytes, which are empty for a null.
-func (c *Column) Blobs(wanted []int, visit func(row int, data []byte) error) (err error) {
-	if len(wanted) == 0 {
-		return nil
+// place is a position in nested lists. It has a column, or the entries of the next list.
+type place struct {
+	column  *Column
+	entries map[int]*place
+}
+
+func (p *place) at(indices []int) *place {
+	for _, i := range indices {
+		if p.entries == nil {
+			p.entries = map[int]*place{}
+		}
+		if p.entries[i] == nil {
+			p.entries[i] = &place{}
+		}
+		p = p.entries[i]
 	}
-	defer vet.Recover(c.table.Path, &err)
-	file, err := parquetfile.Open(c.table.Path)
+	return p
+}
+
+func (p *place) columns() (columns []*Column) {
+	if p.column != nil {
+		return []*Column{p.column}
+	}
+	for _, i := range slices.Sorted(maps.Keys(p.entries)) {
+		columns = append(columns, p.entries[i].columns()...)
+	}
+	return columns
+}
+
+func readBlobs(path string, column int, name string, wanted []int, visit func(row int, data []byte) error) (err error) {
+	defer vet.Recover(path, &err)
+	file, err := parquetfile.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	row := -1
 	var stopped error
-	err = parquetcolumn.Each(file.File, c.leaf, func(v parquet.Value) error {
+	err = parquetcolumn.Each(file.File, column, func(v parquet.Value) error {
 		row++
 		if row != wanted[0] {
 			return nil
@@ -163,5 +180,5 @@ func (c *Column) Blobs(wanted []int, visit func(row int, data []byte) error) (er
 	case nil:
 		err = io.ErrUnexpectedEOF
 	}
-	return fmt.Errorf("%s, row %d, column %q: %w", c.table.Path, row+2, c.Name, err)
+	return fmt.Errorf("%s, row %d, column %q: %w", path, row+2, name, err)
 }

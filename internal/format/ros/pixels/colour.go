@@ -8,33 +8,33 @@ import (
 )
 
 // demosaic interpolates a Bayer image bilinearly, mirroring it at the edges.
-func demosaic(mosaic frame.Image, pattern string) frame.Image {
-	width, height := mosaic.Width, mosaic.Height
+func demosaic[T uint8 | float32](mosaic []T, size frame.Size, pattern string) []T {
+	width, height := size.Width, size.Height
 	mirror := func(i, n int) int { return max(0, min(max(i, -i), 2*(n-1)-i, n-1)) }
-	row := func(y int) []uint8 { return mosaic.Pix[mirror(y, height)*width:][:width] }
+	row := func(y int) []T { return mosaic[mirror(y, height)*width:][:width] }
 	var colours [4]int
 	for i := range colours {
 		colours[i] = strings.IndexByte("rgb", pattern[i])
 	}
-	im := frame.New(mosaic.Size, 3)
+	out := make([]T, 3*size.Pixels())
 	for y := range height {
 		above, here, below := row(y-1), row(y), row(y+1)
 		own := colours[y%2*2:][:2]
 		for x := range width {
 			left, right := mirror(x-1, width), mirror(x+1, width)
 			across, upright := int(here[left])+int(here[right]), int(above[x])+int(below[x])
-			rgb, colour := im.Pix[3*(y*width+x):][:3], own[x%2]
+			rgb, colour := out[3*(y*width+x):][:3], own[x%2]
 			rgb[colour] = here[x]
 			if colour == 1 {
 				beside := own[1-x%2]
-				rgb[beside], rgb[2-beside] = uint8((across+1)/2), uint8((upright+1)/2)
+				rgb[beside], rgb[2-beside] = T((across+1)/2), T((upright+1)/2)
 				continue
 			}
 			corners := int(above[left]) + int(above[right]) + int(below[left]) + int(below[right])
-			rgb[1], rgb[2-colour] = uint8((across+upright+2)/4), uint8((corners+2)/4)
+			rgb[1], rgb[2-colour] = T((across+upright+2)/4), T((corners+2)/4)
 		}
 	}
-	return im
+	return out
 }
 
 // yuvLayout says where a pixel's three values are.

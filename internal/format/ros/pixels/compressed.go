@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 const pngMagic = "\x89PNG"
@@ -21,20 +22,36 @@ func DecodeCompressed(format string, data []byte, options Options) (recording.Pi
 	if strings.Contains(format, "compressedDepth") {
 		return decodeDepth(format, data)
 	}
-	picture, err := imagefile.Decode(data)
-	switch {
-	case errors.Is(err, imagefile.ErrFormat):
-		return picture, fmt.Errorf("the compressed image, of format %.60q, is neither JPEG nor PNG", format)
-	case err != nil:
-		return picture, err
-	case picture.Readings != nil:
-		return measured(picture.Size, picture.Readings, options.Depth, true), nil
+	kind := robotlog.Camera
+	if options.Depth {
+		kind = robotlog.Depth
 	}
-	original, _, _ := strings.Cut(format, ";")
-	if f, err := formatOf(original); err == nil && f.bayer != "" && picture.Channels == 1 {
-		picture.Image = demosaic(picture.Image, f.bayer)
+	picture, err := imagefile.DecodeFor(data, kind)
+	if err != nil {
+		return picture, fmt.Errorf("format %.60q: %w", format, err)
 	}
-	return picture, nil
+	return storedAs(format, picture.Channels).arrange(picture), nil
+}
+
+// storedAs says how a compressed image's values lie, by the rules of compressed_image_transport.
+func storedAs(description string, channels int) format {
+	original, method, _ := strings.Cut(strings.ToLower(description), ";")
+	_, target, isTransport := strings.Cut(method, "compressed")
+	target = strings.TrimSpace(target)
+	source, _ := formatOf(original)
+	if channels == 1 && strings.HasPrefix(target, "mono") { // a mosaic has been turned into grey
+		return format{channels: 1}
+	} else if channels == 1 {
+		return format{channels: 1, bayer: source.bayer}
+	}
+	// OpenCV's encoders take the first channel for blue. TIFF is given the
+	// channels as they came, and the oldest publishers named no target and gave RGB.
+	if target == "" && strings.Contains(method, "tiff") {
+		target = original
+	} else if target == "" && isTransport && (strings.HasPrefix(original, "rgb") || strings.HasPrefix(original, "bgr")) {
+		target = "rgb"
+	}
+	return format{channels: 3, reversed: strings.HasPrefix(target, "rgb")}
 }
 
 // decodeDepth reads compressed_depth_image_transport's format: a header of a
@@ -54,8 +71,9 @@ func decodeDepth(format string, data []byte) (recording.Picture, error) {
 	if err != nil {
 		return recording.Picture{}, fmt.Errorf("compressed depth: %w", err)
 	}
-	inverse := strings.HasPrefix(strings.ToLower(format), "32f")
-	if inverse {
+	unit := float32(imagefile.Millimetre)
+	if strings.HasPrefix(strings.ToLower(format), "32f") {
+		unit = imagefile.Metre
 		a := math.Float32frombits(binary.LittleEndian.Uint32(header[4:]))
 		b := math.Float32frombits(binary.LittleEndian.Uint32(header[8:]))
 		for i, v := range readings {
@@ -64,12 +82,13 @@ func decodeDepth(format string, data []byte) (recording.Picture, error) {
 			}
 		}
 	}
-	return measured(size, readings, true, !inverse), nil
+	imagefile.ToMetres(readings, unit)
+	return recording.Picture{Image: frame.Image{Size: size, Channels: 1}, Readings: readings}, nil
 }
 
 func decodePNG16(data []byte) (frame.Size, []float32, error) {
 	picture, err := imagefile.Decode(data)
-	if err == nil && picture.Readings == nil {
+	if err == nil && (picture.Readings == nil || picture.Channels != 1) {
 		err = errors.New("the PNG does not hold one channel of 16 bits")
 	}
 	return picture.Size, picture.Readings, err

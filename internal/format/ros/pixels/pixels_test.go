@@ -43,6 +43,9 @@ func TestAgainstOpenCV(t *testing.T) {
 		}
 		for _, raw := range raws {
 			got, err := raw.Decode(Options{})
+			for _, reading := range got.Readings {
+				got.Pix = append(got.Pix, uint8(reading/256))
+			}
 			if err != nil || len(got.Pix) != len(c.RGB) {
 				t.Fatalf("%s: %d bytes, %v", raw.Encoding, len(got.Pix), err)
 			}
@@ -133,7 +136,7 @@ func FuzzRaw(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, encoding string, width, height, step uint32, data []byte) {
 		raw := Raw{frame.Size{Width: int(width), Height: int(height)}, encoding, false, int(step), slices.Clone(data)}
-		p, err := raw.Decode(Options{Bits: raw.Bits()})
+		p, err := raw.Decode(Options{})
 		checkShape(t, p, err)
 	})
 }

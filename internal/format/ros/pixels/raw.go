@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
 )
@@ -25,8 +26,6 @@ type Raw struct {
 type Options struct {
 	// Depth says that single values are distances: millimetres if they are integers, else metres.
 	Depth bool
-	// Bits is how many of the low bits of 16-bit colour are in use. 0 means all.
-	Bits int
 }
 
 // IsDepth reports whether an encoding, or a CompressedImage's format, holds distances by ROS's conventions.
@@ -41,7 +40,7 @@ type format struct {
 	reversed        bool
 	bayer           string // the colours of the top left 2×2 pixels
 	yuv             *yuvLayout
-	reading         func(binary.ByteOrder, []byte) float32
+	reading         func(binary.ByteOrder, []byte) float32 // nil for unsigned integers
 }
 
 func formatOf(encoding string) (format, error) {
@@ -70,7 +69,7 @@ func formatOf(encoding string) (format, error) {
 	case "rgba16", "bgra16", "16uc4":
 		return format{channels: 4, bytes: 2, reversed: reversed}, nil
 	case "mono16", "16uc1":
-		return format{channels: 1, bytes: 2, reading: func(o binary.ByteOrder, b []byte) float32 { return float32(o.Uint16(b)) }}, nil
+		return format{channels: 1, bytes: 2}, nil
 	case "16sc1":
 		return format{channels: 1, bytes: 2, reading: func(o binary.ByteOrder, b []byte) float32 { return float32(int16(o.Uint16(b))) }}, nil
 	case "32fc1":
@@ -124,58 +123,41 @@ func (r Raw) Decode(options Options) (recording.Picture, error) {
 	case f.yuv != nil:
 		im, err := f.yuv.decode(r)
 		return recording.Picture{Image: im}, err
-	case f.reading != nil:
-		readings, order := make([]float32, r.Pixels()), r.order()
-		for i := range readings {
-			readings[i] = f.reading(order, r.Data[i*f.bytes:])
-		}
-		return measured(r.Size, readings, options.Depth, f.bytes == 2), nil
-	case f.bytes == 2:
-		r.narrow(options.Bits)
+	case f.bytes == 1:
+		return f.arrange(recording.Picture{Image: frame.Image{Size: r.Size, Pix: r.Data}}), nil
 	}
-	im := frame.Image{Size: r.Size, Channels: min(f.channels, 3), Pix: r.Data}
-	if f.bayer != "" {
-		im = demosaic(im, f.bayer)
-	} else if f.channels == 4 || f.reversed {
-		im.Pix = toRGB(r.Data, f.channels, f.reversed)
+	readings, order, read := make([]float32, r.Pixels()*f.channels), r.order(), f.reading
+	if read == nil {
+		read = func(o binary.ByteOrder, b []byte) float32 { return float32(o.Uint16(b)) }
 	}
-	return recording.Picture{Image: im}, nil
+	for i := range readings {
+		readings[i] = read(order, r.Data[i*f.bytes:])
+	}
+	switch {
+	case options.Depth && f.bytes == 2:
+		imagefile.ToMetres(readings, imagefile.Millimetre)
+	case options.Depth:
+		imagefile.ToMetres(readings, imagefile.Metre)
+	}
+	return f.arrange(recording.Picture{Image: frame.Image{Size: r.Size}, Readings: readings}), nil
 }
 
-// IsWideColour reports whether an encoding holds colour in 16 bits, so that Options.Bits matters.
-func IsWideColour(encoding string) bool {
-	f, err := formatOf(encoding)
-	return err == nil && f.bytes == 2 && f.reading == nil
-}
-
-// Bits returns how many bits a 16-bit colour image uses: 8, 10, 12, 14 or 16.
-func (r Raw) Bits() int {
-	bits := 8
-	if f, err := r.pack(); err == nil && f.bytes == 2 {
-		order := r.order()
-		for i := range len(r.Data) / 2 {
-			for i%f.channels < 3 && order.Uint16(r.Data[2*i:])>>bits != 0 {
-				bits += 2
-			}
-		}
+// arrange turns a picture whose values lie as the format has them into grey or RGB.
+func (f format) arrange(p recording.Picture) recording.Picture {
+	p.Channels = min(f.channels, 3)
+	switch {
+	case f.bayer != "" && p.Readings != nil:
+		p.Channels, p.Readings = 3, demosaic(p.Readings, p.Size, f.bayer)
+	case f.bayer != "":
+		p.Channels, p.Pix = 3, demosaic(p.Pix, p.Size, f.bayer)
+	case f.channels == 4 || f.reversed:
+		p.Pix, p.Readings = toRGB(p.Pix, f.channels, f.reversed), toRGB(p.Readings, f.channels, f.reversed)
 	}
-	return bits
-}
-
-// narrow turns 16-bit values into bytes.
-func (r *Raw) narrow(bits int) {
-	if bits == 0 {
-		bits = 16
-	}
-	order, count := r.order(), len(r.Data)/2
-	for i := range count {
-		r.Data[i] = uint8(min(order.Uint16(r.Data[2*i:])>>(bits-8), 255))
-	}
-	r.Data = r.Data[:count]
+	return p
 }
 
 // toRGB drops alpha and puts red first, in place.
-func toRGB(pix []byte, channels int, reversed bool) []byte {
+func toRGB[T uint8 | float32](pix []T, channels int, reversed bool) []T {
 	out := pix[:len(pix)/channels*3]
 	for from, to := pix, out; len(from) >= 3 && len(to) >= 3; from, to = from[channels:], to[3:] {
 		if reversed {
@@ -185,17 +167,4 @@ func toRGB(pix []byte, channels int, reversed bool) []byte {
 		}
 	}
 	return out
-}
-
-// measured makes a picture of readings, with NaN for those that are invalid
-// (REP 117 and 118: a depth of zero, or one that is not finite).
-func measured(size frame.Size, readings []float32, depth, millimetres bool) recording.Picture {
-	for i, r := range readings {
-		if math.IsInf(float64(r), 0) || (depth && r <= 0) {
-			readings[i] = float32(math.NaN())
-		} else if depth && millimetres {
-			readings[i] = r / 1000
-		}
-	}
-	return recording.Picture{Image: frame.Image{Size: size, Channels: 1}, Readings: readings}
 }
