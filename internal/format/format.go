@@ -18,7 +18,9 @@ import (
 	"example.com/diffeolab/internal/format/ros"
 	"example.com/diffeolab/internal/format/ros/bag"
 	"example.com/diffeolab/internal/format/storedlog"
+	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/format/video"
+	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/lists"
 )
 
@@ -32,6 +34,7 @@ var all = []format{
 	{"ROS 2 bag in SQLite", ros.Detect(bag.SQLite), plain(ros.Open)},
 	{"CARMEN log", carmen.Detect, plain(carmen.Open)},
 	{videoName, video.Detect, video.Open},
+	{"set of NumPy arrays", holdsArrays, plain(openArrays)},
 	{tablesName, frametable.Detect, openTables},
 	{folderName, framefolder.Detect, openFolder},
 }
@@ -42,6 +45,19 @@ const (
 	tablesName = "table of frames"
 	folderName = "folder of frames"
 )
+
+// holdsArrays leaves a folder that also has a table or image files to the readers of those.
+func holdsArrays(path string) bool {
+	if !usertable.HoldsNumPyFrames(path) {
+		return false
+	}
+	images, _ := framefolder.Images(path)
+	return len(images) < 2 && len(frametable.In(path)) == 0
+}
+
+func openArrays(_ context.Context, path string) (recording.Recording, error) {
+	return frametable.OpenFile(path, frame.Size{})
+}
 
 func openTables(ctx context.Context, path string, options Options) (recording.Recording, error) {
 	return frametable.Open(ctx, path, options.Commands)

@@ -16,6 +16,8 @@ import (
 
 	"codeberg.org/sbinet/npyio/npy"
 	"github.com/klauspost/compress/zip"
+
+	"example.com/diffeolab/internal/naming"
 )
 
 // Magic starts an .npy file.
@@ -62,14 +64,15 @@ func hasExtension(path, extension string) bool {
 // IsFile reports whether a file is named like an array or an archive of them.
 func IsFile(path string) bool { return hasExtension(path, ".npy") || hasExtension(path, ".npz") }
 
-// Files lists the .npy files in a folder, without hidden ones.
-func Files(folder string) (paths []string) {
+// Files lists a folder's files with an extension in natural order, without hidden ones.
+func Files(folder, extension string) (paths []string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if name := entry.Name(); hasExtension(name, ".npy") && name[0] != '.' {
+		if name := entry.Name(); hasExtension(name, extension) && name[0] != '.' {
 			paths = append(paths, filepath.Join(folder, name))
 		}
 	}
+	slices.SortFunc(paths, naming.CompareNatural)
 	return paths
 }
 
@@ -88,7 +91,7 @@ func Open(path string) ([]Array, error) {
 			}
 		}
 	} else {
-		files := Files(path)
+		files := Files(path, ".npy")
 		if files == nil {
 			files = []string{path}
 		}

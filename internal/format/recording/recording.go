@@ -171,7 +171,7 @@ type Frame struct {
 type Picture struct {
 	// Image has 1 or 3 channels.
 	frame.Image
-	// Readings replaces Pix when one channel holds more than 8 bits: metres for
+	// Readings replaces Pix, in its layout, for values of over 8 bits: metres for
 	// depth images and scans (a single row), counts for 16-bit cameras. NaN is
 	// an invalid reading.
 	Readings []float32

@@ -142,7 +142,7 @@ func TestFieldsAndRoles(t *testing.T) {
 		bagtest.Text("/chatter", 4*time.Second, "früh"),
 	}, func(t *testing.T, r *Recording) {
 		joints := read(t, r, "/joints", "/joints.position.hip", "/joints.position.finger")
-		expect(t, "hip", joints.Columns[0].Numbers, "[1 4 NaN]")
+		expect(t, "hip", joints.Columns[0].Numbers, "[1 4 4]")
 		expect(t, "finger", joints.Columns[1].Numbers, "[NaN NaN 5]")
 		expect(t, "text", read(t, r, "/chatter", "/chatter.data").Columns[0].Text, "[früh late]")
 		if command := withRole(r, recording.Command); len(command) != 6 || command[5] != "/base/cmd_vel.angular.z" {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // Column is one column of a table. A Parquet list or record gives a column per
@@ -26,7 +28,13 @@ type Column struct {
 	unsigned bool
 	// unit is set for Parquet timestamps, and by a row of units.
 	unit  time.Duration
-	blobs func(wanted []int, visit func(row int, data []byte) error) error
+	blobs []blobPart
+}
+
+// blobPart reads a Binary column's rows in one file, which start at row first of the table.
+type blobPart struct {
+	first int
+	read  func(wanted []int, visit func(row int, data []byte) error) error
 }
 
 // Text returns the cells as they were written, without surrounding spaces and
@@ -103,10 +111,21 @@ func (c *Column) Numbers() ([]float64, error) {
 // Blobs streams the wanted rows of a Binary column, which ascend. Visit owns
 // the bytes, which are empty for a null.
 func (c *Column) Blobs(wanted []int, visit func(row int, data []byte) error) error {
-	if len(wanted) == 0 {
-		return nil
+	for i, part := range c.blobs {
+		count := len(wanted)
+		if i+1 < len(c.blobs) {
+			count, _ = slices.BinarySearch(wanted, c.blobs[i+1].first)
+		}
+		if count == 0 {
+			continue
+		}
+		own := lists.Map(wanted[:count], func(row int) int { return row - part.first })
+		if err := part.read(own, func(row int, data []byte) error { return visit(part.first+row, data) }); err != nil {
+			return err
+		}
+		wanted = wanted[count:]
 	}
-	return c.blobs(wanted, visit)
+	return nil
 }
 
 func (c *Column) cellError(row int, err error) error {

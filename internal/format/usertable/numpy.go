@@ -3,26 +3,50 @@ package usertable
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"example.com/diffeolab/internal/format/numpy"
 	"example.com/diffeolab/internal/naming"
 )
 
-// IsNumPy reports whether path is an .npy or .npz file, or a folder of .npy files of which one holds frames.
-func IsNumPy(path string) bool {
-	if numpy.IsFile(path) || numpy.Files(path) == nil {
-		return numpy.IsFile(path)
+// HoldsNumPyFrames reports whether path is an .npy or .npz file, or a folder of them, with an array of frames.
+func HoldsNumPyFrames(path string) bool {
+	if !numpy.IsFile(path) && numpy.Files(path, ".npy") == nil && numpy.Files(path, ".npz") == nil {
+		return false
 	}
-	arrays, _ := numpy.Open(path)
-	return slices.ContainsFunc(arrays, numpy.Array.HoldsFrames)
+	arrays, err := numpy.Open(append(numpy.Files(path, ".npz"), path)[0])
+	// A damaged file is opened too, for the sake of its error.
+	return err != nil && numpy.IsFile(path) || slices.ContainsFunc(arrays, numpy.Array.HoldsFrames)
 }
 
-// readNumPy makes a column of each array of frames, and of each place in the rows of the other arrays.
+// readNumPy reads a file, a folder with an .npy file for each array, or a folder with an .npz file for each episode.
 func readNumPy(path string) (*Table, error) {
+	paths := numpy.Files(path, ".npz")
+	if paths == nil {
+		paths = []string{path}
+	}
+	t, err := readArrays(paths[0])
+	if err != nil {
+		return nil, err
+	}
+	t.Path = path
+	var firstRows []int
+	for _, path := range paths[1:] {
+		firstRows = append(firstRows, t.rows)
+		next, err := readArrays(path)
+		if err == nil {
+			err = t.extend(next)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	t.numberEpisodes(firstRows)
+	return t, nil
+}
+
+// readArrays makes a column of each array of frames, and of each place in the rows of the other arrays.
+func readArrays(path string) (*Table, error) {
 	arrays, err := numpy.Open(path)
 	if err != nil {
 		return nil, err
@@ -49,7 +73,6 @@ func readNumPy(path string) (*Table, error) {
 			return nil, err
 		}
 	}
-	t.numberEpisodes()
 	return t, t.leaveOut(leftOut, "hold no numbers, text or image for each row")
 }
 
@@ -73,7 +96,7 @@ func (t *Table) addArray(a numpy.Array) error {
 			return fmt.Errorf("%s is past the limit of %d cells", t.Path, MaxCells)
 		}
 		blobs := func(wanted []int, visit func(int, []byte) error) error { return a.Rows(wanted, a.RowHeader(), visit) }
-		t.Columns = append(t.Columns, &Column{Name: name, Binary: true, table: t, blobs: blobs})
+		t.Columns = append(t.Columns, &Column{Name: name, Binary: true, table: t, blobs: []blobPart{{0, blobs}}})
 		return nil
 	}
 	if key := naming.Key(name); key == "times" || key == "timestamps" {
@@ -98,38 +121,4 @@ func (t *Table) addArray(a numpy.Array) error {
 			c.setNumber(row, a.Type.Number(value), int64(a.Type.Bits(value)))
 		}
 	})
-}
-
-// The flags with which reinforcement learning marks an episode's last row, and its first.
-var (
-	endFlags   = []string{"done", "dones", "terminal", "terminals", "terminated", "truncated", "timeouts", "is last", "is terminal"}
-	startFlags = []string{"episode starts", "is first"}
-)
-
-// numberEpisodes replaces such flags by a column of episodes.
-func (t *Table) numberEpisodes() {
-	if t.Find("episode", "episode index", "episode id") != nil {
-		return
-	}
-	var starts []float64
-	for delay, names := range [][]string{startFlags, endFlags} {
-		for _, name := range names {
-			flags := t.Find(name)
-			if flags == nil || flags.numbers == nil {
-				continue
-			}
-			if starts == nil {
-				starts = make([]float64, t.rows+1)
-			}
-			for row, flag := range flags.numbers {
-				if flag != 0 && !math.IsNaN(flag) {
-					starts[row+delay] = 1
-				}
-			}
-			t.Columns = slices.DeleteFunc(t.Columns, func(c *Column) bool { return c == flags })
-		}
-	}
-	if starts != nil {
-		t.Columns = append(t.Columns, &Column{Name: "episode", table: t, numbers: floats.CumSum(starts, starts)[:t.rows]})
-	}
 }

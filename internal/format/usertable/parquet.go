@@ -44,7 +44,7 @@ func readParquet(path string) (_ *Table, err error) {
 		case l.inMap || isBytes && !l.holdsImages(file):
 			leftOut = append(leftOut, name)
 		case isBytes:
-			t.Columns = append(t.Columns, &Column{Name: name, Binary: true, table: t, blobs: blobs})
+			t.Columns = append(t.Columns, &Column{Name: name, Binary: true, table: t, blobs: []blobPart{{0, blobs}}})
 		default:
 			columns, err := t.readLeaf(file, l, m)
 			if err != nil {

@@ -1,5 +1,5 @@
-// Package usertable reads tables as people save them: Parquet, or text separated
-// by commas, semicolons, tabs, bars or spaces, with or without a header, title
+// Package usertable reads tables as people save them: Parquet, NumPy, or text
+// separated by commas, semicolons, tabs, bars or spaces, with or without a header, title
 // lines, blank rows or decimal commas. Logs, series and labels all come
 // through it. Cells stay text until a caller asks for numbers, so names that
 // look like numbers are never altered.
@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/diffeolab/internal/format/numpy"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
@@ -57,6 +58,9 @@ type Options struct {
 func Read(path string, options Options) (*Table, error) {
 	if IsParquet(path) {
 		return readParquet(path)
+	}
+	if numpy.IsFile(path) || HoldsNumPyFrames(path) {
+		return readNumPy(path)
 	}
 	if info, err := os.Stat(path); err == nil && info.Size() > MaxTextBytes {
 		return nil, fmt.Errorf("%s is past the limit of %d GiB for a text table: save it as Parquet", path, MaxTextBytes>>30)

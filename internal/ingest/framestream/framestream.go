@@ -12,6 +12,7 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -52,9 +53,6 @@ func Open(ctx context.Context, r recording.Recording, stream recording.Stream, s
 		Size: cmp.Or(size, f.usual), Channels: picture.Channels, Sensor: images.Sensor,
 		WrapX: images.WrapX, Masked: images.Masked || images.Sensor.Kind == robotlog.Depth,
 	}
-	if f.Scaled {
-		f.Channels = 1
-	}
 	return f, nil
 }
 
@@ -91,10 +89,8 @@ func (f *Stream) ChooseRange(ctx context.Context, messages []int) error {
 	}
 	var valid []float32
 	err := inOrder(ctx, f.found(wanted), decode, func(_ int, p recording.Picture) error {
-		for i := 0; i < len(p.Readings); i += (len(p.Readings) / perFrame) | 1 {
-			if v := p.Readings[i]; v >= 0 && v < math.MaxFloat32 {
-				valid = append(valid, v)
-			}
+		for i := 0; i < len(p.Readings); i += ((len(p.Readings) / perFrame) | 1) * p.Channels {
+			valid = append(valid, lists.Where(p.Readings[i:][:p.Channels], isReading)...)
 		}
 		return nil
 	})
@@ -111,7 +107,7 @@ func (f *Stream) ChooseRange(ctx context.Context, messages []int) error {
 	}
 	// Millimetres make the range short to print and exact to type.
 	f.Sensor.Far = math.Ceil(float64(valid[len(valid)-1-tail]*1000)) / 1000
-	if f.Sensor.Kind != robotlog.Camera {
+	if f.Sensor.Kind != robotlog.Camera || valid[tail] < 0 {
 		f.Sensor.Near = math.Floor(float64(valid[tail]*1000)) / 1000
 	}
 	if f.Sensor.Far <= f.Sensor.Near {
@@ -119,6 +115,8 @@ func (f *Stream) ChooseRange(ctx context.Context, messages []int) error {
 	}
 	return nil
 }
+
+func isReading(v float32) bool { return v > -math.MaxFloat32 && v < math.MaxFloat32 }
 
 // decode turns a decoder's panic on a damaged image into an error, and names the place in both.
 func decode(found source) (picture recording.Picture, err error) {
@@ -161,13 +159,13 @@ func (f *Stream) resize(found source, picture recording.Picture, size frame.Size
 
 // scale maps the sensor's range onto 0 to 255, or 1 to 255 where 0 means no reading.
 func (f *Stream) scale(p recording.Picture) frame.Image {
-	im, lowest := frame.New(p.Size, 1), float32(0)
+	im, lowest := frame.New(p.Size, p.Channels), float32(0)
 	if f.Masked {
 		lowest = 1
 	}
 	near, gain := float32(f.Sensor.Near), (255-lowest)/float32(f.Sensor.Far-f.Sensor.Near)
 	for i, v := range p.Readings {
-		if v >= 0 && v < math.MaxFloat32 {
+		if isReading(v) {
 			im.Pix[i] = uint8(min(255, max(lowest, lowest+(v-near)*gain+0.5)))
 		}
 	}

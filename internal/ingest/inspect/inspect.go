@@ -104,8 +104,10 @@ func describeFrames(ctx context.Context, r recording.Recording, s recording.Stre
 		return fmt.Sprintf("%d beams", len(picture.Readings))
 	case s.Images.Sensor.Kind != robotlog.Camera:
 		return fmt.Sprintf("%v %s", picture.Size, s.Images.Sensor.Kind)
+	case picture.Readings != nil && picture.Channels == 1:
+		return fmt.Sprintf("%v grey, over 8 bits", picture.Size)
 	case picture.Readings != nil:
-		return fmt.Sprintf("%v grey, 16 bits", picture.Size)
+		return fmt.Sprintf("%v colour, over 8 bits", picture.Size)
 	case picture.Channels == 1:
 		return fmt.Sprintf("%v grey", picture.Size)
 	}
