@@ -13,10 +13,9 @@ func embedCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "embed SERIES...",
 		Short: "Find the few hidden coordinates behind a table, a video or a log",
-		Long: `Embed finds the few hidden coordinates behind readings in time order, by
-Diffeomorphic Warping. SERIES is a CSV or Parquet table, a folder of tables or of
-frames, a video or a log; several are episodes of one series. Columns are given
-by name, or by position from 1.
+		Long: `Embed finds the few hidden coordinates behind readings in time order. SERIES is a
+CSV or Parquet table, a folder of tables or of frames, a video or a log; several
+are episodes of one series. Columns are given by name, or by position from 1.
 
 It writes embedding.csv, fit.parquet, to-label.csv and report.html in
 results/NAME, and prints each choice that it made with the flag that changes it.
@@ -30,7 +29,7 @@ results/NAME, and prints each choice that it made with the flag that changes it.
 	}
 	t := newTemplate(cmd, "series.path")
 	t.flag("dim", "find `N` coordinates (default 2)", "embedding.dim")
-	t.flag("method", "use `METHOD`: warping (default), spectral, maxdet, pca, kpca, isomap or st-isomap", "embedding.method")
+	t.flag("method", "use `METHOD`: auto (default), warping, spectral, maxdet, pca, kpca, tica, ktica, isomap or st-isomap", "embedding.method")
 	t.flag("columns", "take these `COLUMNS`, or a log's fields, as the readings", "series.columns")
 	t.flag("truth", "score the method and the baselines against these `COLUMNS`, which are never inputs", "series.truth")
 	t.flag("labels", "put the coordinates in the units of `FILE`, a table with a sample column and values", "embedding.labels")
@@ -46,8 +45,8 @@ results/NAME, and prints each choice that it made with the flag that changes it.
 	t.flag("blocks", "hold out evenly spaced blocks of `N` samples instead of the end", "series.blocks")
 	t.flag("scale", "give the columns one variance: `HOW` is auto (default), none or standard", "embedding.scale")
 	t.flag("smoothing", "blur the readings in time by this many `SAMPLES` (default: by their noise)", "embedding.smoothing")
-	t.flag("time-scale", "take changes shorter than this many `SAMPLES` for noise (default: selected)", "embedding.prior.time_scale")
-	t.flag("width", "make the kernel this many `SPACINGS` of landmarks wide (default: selected)", "embedding.width")
+	t.flag("time-scale", "use warping, and take changes shorter than this many `SAMPLES` for noise", "embedding.prior.time_scale")
+	t.flag("width", "use warping, with a kernel this many `SPACINGS` of landmarks wide", "embedding.width")
 	t.derived = func() []experiment.Override {
 		setsTruth := func(set string) bool { return strings.HasPrefix(set, "series.truth") }
 		if cmd.Flags().Changed("truth") || slices.ContainsFunc(t.Sets, setsTruth) {

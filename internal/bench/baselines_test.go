@@ -17,7 +17,7 @@ path = %q
 run = "embed"
 from = "series"
 method = %q
-neighbours = 10
+%s
 timed = 1
 
 [stages.times]
@@ -30,10 +30,14 @@ from = "embedding"
 // files, against the peer's fit alone.
 func BenchmarkBaselines(b *testing.B) {
 	for _, method := range []string{"pca", "kpca", "isomap"} {
+		flags, setting := []string{"--method", method, "--until", "embedding"}, ""
+		if method == "isomap" { // the peer's number of neighbours
+			flags, setting = append(flags, "--set", "embedding.neighbours=10"), "neighbours = 10"
+		}
 		b.Run(method+"/process", func(b *testing.B) {
 			series := simulatedSeries(b, "even", 2000)
 			race(b, func() float64 {
-				return cold(b, "embed", series, "--method", method, "--set", "embedding.neighbours=10", "--until", "embedding")
+				return cold(b, append([]string{"embed", series}, flags...)...)
 			}, func() float64 {
 				peer := python(b, "manifold.py", method, series, "2")
 				return peer.seconds - peer.lastNumber(b)
@@ -43,7 +47,7 @@ func BenchmarkBaselines(b *testing.B) {
 			series := simulatedSeries(b, "even", 2000)
 			race(b, func() float64 {
 				dir := b.TempDir()
-				diffeolab(b, dir, "run", write(b, "baseline.toml", fmt.Sprintf(timedBaseline, series, method)))
+				diffeolab(b, dir, "run", write(b, "baseline.toml", fmt.Sprintf(timedBaseline, series, method, setting)))
 				times, err := table.Read(filepath.Join(dir, "results", "baseline", "times.parquet"))
 				must(b, err)
 				return times.Columns[times.Index("seconds")].Floats()[0]

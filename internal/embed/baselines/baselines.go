@@ -1,6 +1,6 @@
 // Package baselines holds the methods that Diffeomorphic Warping is compared
-// with: PCA, kernel PCA, Isomap and ST-Isomap, each with its extension to unseen
-// samples, and the search for their best settings. Samples are rows.
+// with: PCA, TICA, their kernel forms, Isomap and ST-Isomap, each with its extension
+// to unseen samples, and the search for their best settings. Samples are rows.
 package baselines
 
 import (
@@ -21,16 +21,22 @@ type Method string
 
 // The baselines.
 const (
-	PCA      Method = "pca"
-	KPCA     Method = "kpca"
-	Isomap   Method = "isomap"
-	STIsomap Method = "st-isomap"
+	PCA        Method = "pca"
+	KPCA       Method = "kpca"
+	TICA       Method = "tica"
+	KernelTICA Method = "ktica"
+	Isomap     Method = "isomap"
+	STIsomap   Method = "st-isomap"
 )
 
 const (
 	// Up to exactSamples, every sample is a landmark, and the methods are exact.
 	exactSamples     = 2500
 	defaultLandmarks = 500
+	// Kernel TICA solves a dense eigenproblem of this size, and overfits with more.
+	ticaLandmarks = 200
+	// defaultRidge keeps TICA from directions that are slow only because they hardly vary.
+	defaultRidge = 0.01
 	// defaultNeighbours is enough to connect most graphs, and too few to cut across most folds.
 	defaultNeighbours = 12
 	// tolerance puts coordinates within about 1e-6 of a dense solver's.
@@ -45,9 +51,12 @@ type Settings struct {
 	Smoothing float64 `json:"smoothing,omitempty"`
 	// Landmarks is the number of samples whose kernel matrix is decomposed.
 	Landmarks int `json:"landmarks,omitempty"`
-	// Width is the sigma of kernel PCA's Gaussian, in units of the samples' RMS
+	// Width is the sigma of the Gaussian kernel, in units of the samples' RMS
 	// distance from their mean.
 	Width float64 `json:"width,omitempty"`
+	// TICA compares samples Lag apart, and adds Ridge times the mean variance to each variance.
+	Lag   int     `json:"lag,omitempty"`
+	Ridge float64 `json:"ridge,omitempty"`
 	// Neighbours is the number of edges that each sample adds to the graph.
 	Neighbours int `json:"neighbours,omitempty"`
 	// ST-Isomap compares samples together with Window others on either side, and
@@ -88,6 +97,8 @@ func Fit(ctx context.Context, x *mat.Dense, episode []int, s Settings) (*Model, 
 		err = m.fitPCA(x)
 	case KPCA:
 		err = m.fitKernelPCA(x)
+	case TICA, KernelTICA:
+		err = m.fitTICA(x, episode)
 	case Isomap, STIsomap:
 		err = m.fitIsomap(ctx, x, episode)
 	default:
@@ -105,6 +116,12 @@ func (m *Model) Apply(x *mat.Dense, episode []int) *mat.Dense {
 }
 
 func (s Settings) withDefaults(samples int) Settings {
+	if s.Method == KernelTICA {
+		s.Landmarks = cmp.Or(s.Landmarks, ticaLandmarks)
+	}
+	if s.Method == TICA || s.Method == KernelTICA {
+		s.Lag, s.Ridge = cmp.Or(s.Lag, LagFor(s.Smoothing)), cmp.Or(s.Ridge, defaultRidge)
+	}
 	if samples > exactSamples {
 		s.Landmarks = cmp.Or(s.Landmarks, defaultLandmarks)
 	}
@@ -115,12 +132,19 @@ func (s Settings) withDefaults(samples int) Settings {
 	return s
 }
 
+// LagFor returns a lag over which noise that was blurred so much has lost about half of its correlation.
+func LagFor(smoothing float64) int { return max(1, int(math.Round(1.5*smoothing))) }
+
 // String lists the settings that the method uses, by their keys in an experiment.
 func (s Settings) String() string {
 	text := fmt.Sprintf("smoothing %.3g", s.Smoothing)
 	switch s.Method {
 	case KPCA:
 		text += fmt.Sprintf(", width %.3g, landmarks %d", s.Width, s.Landmarks)
+	case TICA:
+		text += fmt.Sprintf(", lag %d, ridge %g", s.Lag, s.Ridge)
+	case KernelTICA:
+		text += fmt.Sprintf(", width %.3g, lag %d, ridge %g, landmarks %d", s.Width, s.Lag, s.Ridge, s.Landmarks)
 	case Isomap:
 		text += fmt.Sprintf(", neighbours %d, landmarks %d", s.Neighbours, s.Landmarks)
 	case STIsomap:

@@ -31,9 +31,16 @@ func axesOf(method Method, smoothing float64) []axis {
 	sigmas := Smoothings(smoothing)
 	blur := axis{sigmas, slices.Index(sigmas, smoothing), func(s *Settings, v float64) { s.Smoothing = v }}
 	neighbours := axis{[]float64{4, 6, 9, 14, 22, 36, 60, 100, 160}, 3, func(s *Settings, v float64) { s.Neighbours = int(v) }}
+	width := axis{[]float64{0.1, 0.18, 0.3, 0.5, 0.8, 1.3, 2, 4, 10}, 4, func(s *Settings, v float64) { s.Width = v }}
+	lag := axis{[]float64{1, 2, 3, 5, 8, 12, 20, 32}, 2, func(s *Settings, v float64) { s.Lag = int(v) }}
+	ridge := axis{[]float64{1e-6, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 1}, 4, func(s *Settings, v float64) { s.Ridge = v }}
 	switch method {
 	case KPCA:
-		return []axis{{[]float64{0.1, 0.18, 0.3, 0.5, 0.8, 1.3, 2, 4, 10}, 4, func(s *Settings, v float64) { s.Width = v }}, blur}
+		return []axis{width, blur}
+	case TICA:
+		return []axis{ridge, blur, lag}
+	case KernelTICA:
+		return []axis{width, blur, lag, ridge}
 	case Isomap:
 		return []axis{neighbours, blur}
 	case STIsomap:

@@ -1,69 +1,33 @@
-// Package embedding gives Diffeomorphic Warping and its baselines one interface.
+// Package embedding gives auto, Diffeomorphic Warping and the baselines one interface.
 // It prepares a series in the same way for all of them, fits on the training
 // samples alone, saves and applies fits, and scores them against the truth.
 package embedding
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/diffeolab/internal/embed/auto"
 	"example.com/diffeolab/internal/embed/baselines"
 	"example.com/diffeolab/internal/embed/warping"
-	"example.com/diffeolab/internal/invalid"
 	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/store/series"
 )
-
-// Warping is the method that is not a baseline. Each of its other solvers is a method too.
-const Warping = "warping"
-
-// Options are the settings of a fit. Dim, Components, Landmarks, Neighbours and
-// Smoothing apply to the baselines as well.
-type Options struct {
-	Method string  `toml:"method" choices:"warping,spectral,maxdet,pca,kpca,isomap,st-isomap" doc:"Diffeomorphic Warping, warping with the spectral or maxdet solver, or a baseline. Baselines follow dim, components, smoothing, landmarks and neighbours; for kpca, width is in units of the samples' RMS spread."`
-	Scale  Scaling `toml:"scale" choices:"auto,none,standard" doc:"standard gives every column the same variance. auto does so if the columns seem to be in different units."`
-	warping.Options
-	Window      int                 `toml:"window" doc:"For st-isomap: samples on either side that are compared along with each."`
-	Common      float64             `toml:"common" doc:"For st-isomap: the divisor of distances between common temporal neighbours."`
-	Adjacent    float64             `toml:"adjacent" doc:"For st-isomap: the further divisor of distances between consecutive samples."`
-	LabelMethod warping.LabelMethod `toml:"label_method" choices:"drift,quadratic" doc:"drift corrects an affine function of the embedding. quadratic is the slides' method, which does not use the embedding."`
-}
-
-// Defaults returns the default settings.
-func Defaults() Options {
-	return Options{Method: Warping, Scale: Auto, Options: warping.Defaults(), Window: 1, Common: 1.5, Adjacent: 1, LabelMethod: warping.Drift}
-}
-
-// IsBaseline reports whether the method is one of package baselines'.
-func (o Options) IsBaseline() bool {
-	return !slices.Contains([]string{Warping, string(warping.Spectral), string(warping.MaxDet)}, o.Method)
-}
-
-// Check returns an *invalid.Error for the first impossible setting.
-func (o Options) Check() error {
-	const maxWindow = 50
-	switch {
-	case o.Dim < 1:
-		return invalid.Setting("dim", "must be at least 1")
-	case o.Window < 0 || o.Window > maxWindow:
-		return invalid.Setting("window", "must be from 0 to %d", maxWindow)
-	case !(o.Common >= 1):
-		return invalid.Setting("common", "must be at least 1")
-	case !(o.Adjacent >= 1):
-		return invalid.Setting("adjacent", "must be at least 1")
-	}
-	return o.Options.Check()
-}
 
 // An Embedding gives coordinates to the samples of a series.
 type Embedding struct {
 	Description
 	// Coordinates has a row for each row of the series.
 	Coordinates *mat.Dense
+	// Certainty is from 0 to 1 for each row, and low where the readings are unlike those fitted. A version 1 fit gives none.
+	Certainty []float64
 }
 
 // A Description says how an embedding was made.
@@ -74,6 +38,10 @@ type Description struct {
 	Dim       int     `json:"dim"`
 	Scale     Scaling `json:"scale"`
 	Smoothing float64 `json:"smoothing"`
+	// Roots is set if the readings were counts, and their square roots were taken.
+	Roots bool `json:"roots,omitempty"`
+	// Drifting names the columns that were left out for going only one way.
+	Drifting []string `json:"drifting,omitempty"`
 	// Names are those of the labels' columns, if the coordinates are in their units.
 	Names []string `json:"names,omitempty"`
 	// Labelled lists the rows of the series that had labels.
@@ -103,8 +71,11 @@ type Labels struct {
 type Result struct {
 	Embedding
 	Model *Model
-	// Report is warping's. A baseline fills in only Samples, Dim, Smoothing and the notes.
+	// Report is warping's. Without its map, only Samples, Dim, Smoothing, Noise and the notes are filled in.
 	Report warping.Report
+	// Charts and Disagreement are as in package auto. Other methods have nil and NaN.
+	Charts       []string
+	Disagreement float64
 }
 
 // advised is how many samples are advised: the slides annotate a dozen.
@@ -113,43 +84,60 @@ const advised = 12
 // Fit embeds a series, learning from its training samples. Labels may be nil.
 func Fit(ctx context.Context, s *series.Series, o Options, labels *Labels) (*Result, error) {
 	if labels != nil && o.IsBaseline() {
-		return nil, fmt.Errorf("%s cannot use labels: leave them out, or use the method %s", o.Method, Warping)
+		return nil, fmt.Errorf("%s cannot use labels: leave them out, or use the method %s", o.Method, Automatic)
 	}
 	data := trainingOf(s)
-	r := &Result{Model: &Model{header: modelHeader{Layout: s.Layout}, scale: o.Scale.factors(s.Layout, data)}}
-	r.Description = Description{Method: o.Method, Scale: None}
-	data.readings = scaled(data.readings, r.Model.scale)
+	r := &Result{Model: &Model{header: modelHeader{Layout: s.Layout, Interval: s.Interval(data.rows)}}, Disagreement: math.NaN()}
+	r.Description = Description{Method: o.method(), Scale: o.Scale}
+	if o.Scale == Auto {
+		r.Drifting = drifting(s.Layout, data, o.Dim)
+		r.Roots = r.Method == Automatic && areCounts(s.Layout, data.readings)
+	}
+	r.Model.preparation = r.prepare(s.Layout, data)
+	data.readings = r.Model.preparation.apply(data.readings)
 	fit := r.fitWarping
 	if o.IsBaseline() {
 		fit = r.fitBaseline
+	} else if r.Method == Automatic {
+		fit = r.fitAuto
 	}
 	if err := fit(ctx, s, data, o, labels); err != nil {
 		return nil, err
 	}
-	if r.Model.scale != nil {
-		r.Scale = Standard
-		r.Report.Notes = append(r.Report.Notes, "Columns were scaled to a common variance (--scale).")
-	}
 	r.Dim, r.Smoothing = r.Report.Dim, r.Report.Smoothing
+	r.Model.support = newSupport(data.readings)
 	r.Model.header.Description = r.Description
 	r.Model.header.Labelled, r.Model.header.Advice = nil, nil // rows mean nothing in another series
 	if len(data.rows) == len(s.Samples) && labels == nil {
+		r.Certainty = r.Model.support.certainty(data.readings)
 		return r, nil
 	}
-	applied, err := r.Model.Apply(ctx, s)
+	applied, err := r.Model.embed(ctx, r.Model.preparation.apply(s.Readings), s.Stretches(), 1)
 	if err != nil {
 		return nil, err
 	}
 	if labels == nil { // a neighbour graph places its own samples a little differently from unseen ones
 		setRows(applied.Coordinates, data.rows, r.Coordinates)
 	}
-	r.Coordinates = applied.Coordinates
+	r.Coordinates, r.Certainty = applied.Coordinates, applied.Certainty
 	return r, nil
 }
 
+func (r *Result) fitAuto(ctx context.Context, s *series.Series, data training, o Options, labels *Labels) error {
+	fit, err := auto.Fit(ctx, warping.Series{Readings: data.readings, Episode: data.stretches},
+		auto.Options{Options: o.Options, Counts: r.Roots})
+	if err != nil {
+		return err
+	}
+	r.Coordinates, r.Model.warping, r.Report = fit.Embedding, fit.Model, fit.Report
+	r.Charts, r.Disagreement = fit.Charts, fit.Disagreement(ctx)
+	r.Settings = fmt.Sprintf("smoothing %.3g, from %s", fit.Report.Smoothing, english.WordSeries(fit.Charts, "and"))
+	return cmp.Or(ctx.Err(), r.label(s, data, labels, fit.Advise, fit.Label))
+}
+
 func (r *Result) fitWarping(ctx context.Context, s *series.Series, data training, o Options, labels *Labels) error {
-	if o.Method != Warping {
-		o.Solver = warping.Solver(o.Method)
+	if r.Method != Warping {
+		o.Solver = warping.Solver(r.Method)
 	}
 	fit, err := warping.Fit(ctx, warping.Series{Readings: data.readings, Episode: data.stretches}, o.Options)
 	if err != nil {
@@ -157,12 +145,20 @@ func (r *Result) fitWarping(ctx context.Context, s *series.Series, data training
 	}
 	r.Coordinates, r.Model.warping, r.Report = fit.Embedding, fit.Model, fit.Report
 	r.Settings = fmt.Sprintf("smoothing %.3g, time scale %.3g, width %.3g", fit.Report.Smoothing, fit.Report.TimeScale, fit.Report.Width)
+	spread := func(given warping.Labels) (*warping.Model, error) { return fit.Label(given, o.LabelMethod) }
+	return r.label(s, data, labels, fit.Advise, spread)
+}
+
+// label puts the model in the labels' units or, if there are none, says which samples to label.
+func (r *Result) label(s *series.Series, data training, labels *Labels,
+	advise func(n int) []int, spread func(warping.Labels) (*warping.Model, error),
+) (err error) {
 	if labels == nil {
-		r.Advice = series.Pick(data.rows, fit.Advise(advised))
+		r.Advice = series.Pick(data.rows, advise(advised))
 		return nil
 	}
 	if labels.Values == nil {
-		rows := s.Known(series.Pick(data.rows, fit.Advise(labels.Count)))
+		rows := s.Known(series.Pick(data.rows, advise(labels.Count)))
 		if len(rows) == 0 {
 			return errors.New("the truth is unknown at every sample that was advised for labelling")
 		}
@@ -177,13 +173,13 @@ func (r *Result) fitWarping(ctx context.Context, s *series.Series, data training
 		given.Samples = append(given.Samples, at)
 	}
 	r.Names, r.Labelled = labels.Names, labels.Rows
-	r.Model.warping, err = fit.Label(given, o.LabelMethod)
+	r.Model.warping, err = spread(given)
 	return err
 }
 
 func (r *Result) fitBaseline(ctx context.Context, _ *series.Series, data training, o Options, _ *Labels) (err error) {
 	settings := baselines.Settings{Method: baselines.Method(o.Method), Dim: o.Dim, Landmarks: o.Landmarks, Width: o.Width,
-		Neighbours: o.Neighbours, Window: o.Window, Common: o.Common, Adjacent: o.Adjacent}
+		Lag: o.Lag, Ridge: o.Ridge, Neighbours: o.Neighbours, Window: o.Window, Common: o.Common, Adjacent: o.Adjacent}
 	if o.Smoothing != nil {
 		settings.Smoothing = *o.Smoothing
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/series"
 )
 
@@ -33,7 +34,11 @@ func sheet(t *testing.T) *series.Series {
 func fit(t *testing.T, s *series.Series, method string, labels *Labels) *Result {
 	t.Helper()
 	o := Defaults()
-	if o.Method, o.Landmarks = method, 40; o.IsBaseline() {
+	o.Method = method
+	if method != Automatic {
+		o.Landmarks = 40
+	}
+	if o.IsBaseline() {
 		o.Components = 3 // so that the reduction is saved too
 	}
 	r, err := Fit(t.Context(), s, o, labels)
@@ -64,7 +69,7 @@ func errorOf(t *testing.T, s *series.Series, e *Embedding) float64 {
 var training180, held60 = linalg.Span{End: 180}, linalg.Span{Start: 180, End: 240}
 
 func TestFitSeesNeitherTruthNorHeldOutSamples(t *testing.T) {
-	for _, method := range []string{Warping, "isomap"} {
+	for _, method := range []string{Automatic, Warping, "isomap"} {
 		s, spoiled := sheet(t), sheet(t)
 		spoiled.Truth.Zero()
 		held := linalg.RowSpan(spoiled.Readings, held60)
@@ -83,7 +88,7 @@ func TestSavedFitMatchesColumnsByName(t *testing.T) {
 	for i := range s.Samples {
 		slices.Reverse(swapped.Readings.RawRowView(i))
 	}
-	for _, method := range []string{Warping, "pca", "kpca", "st-isomap"} {
+	for _, method := range []string{Automatic, Warping, "pca", "kpca", "tica", "ktica", "st-isomap"} {
 		r, path := fit(t, s, method, nil), filepath.Join(t.TempDir(), "fit.parquet")
 		if err := r.Model.Save(path); err != nil {
 			t.Fatal(err)
@@ -147,9 +152,108 @@ func TestLabelsSetTheUnits(t *testing.T) {
 	if r.Coordinates.Scale(2, r.Coordinates); errorOf(t, s, &r.Embedding) < 0.8 {
 		t.Error("coordinates in the truth's units were aligned before they were scored")
 	}
-	for method, limits := range map[string][2]float64{Mean: {0.99, 1.1}, KernelRidge: {0, 0.05}, "pca": {0, 0.02}, "isomap": {0, 0.05}} {
+	for method, limits := range map[string][2]float64{Mean: {0.99, 1.1}, KernelRidge: {0, 0.05}, "pca": {0, 0.02}, "isomap": {0, 0.05}, "tica": {0, 0.02}, Automatic: {0, 0.05}} {
 		if score, err := scorer(t, s).Baseline(t.Context(), method, r.Description); err != nil || score.Error < limits[0] || score.Error > limits[1] {
 			t.Errorf("%s scores %g (error: %v)", method, score.Error, err)
 		}
+	}
+}
+
+// reloaded returns a fit as --model finds it.
+func reloaded(t *testing.T, r *Result) *Model {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "fit.parquet")
+	if err := r.Model.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	model, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+func TestCertaintyFallsOutsideTheFitAndOtherUnitsAreRefused(t *testing.T) {
+	s := sheet(t)
+	s.Readings.Set(200, 1, 9)
+	r := fit(t, s, "pca", nil)
+	if r.Certainty[200] != 0 || r.CountUnfamiliar() != 1 || stats.Quantile(r.Certainty[180:], 0.25) < 0.9 {
+		t.Errorf("the held-out samples have the certainties %v", r.Certainty[180:])
+	}
+	s.Readings.Apply(func(_, j int, v float64) float64 { return []float64{v, 1000 * (v + 3), v, v}[j] }, s.Readings)
+	_, err := reloaded(t, r).Apply(t.Context(), s)
+	if err == nil || !strings.Contains(err.Error(), `"b" is`) || strings.Contains(err.Error(), `"a"`) {
+		t.Errorf("other units gave %v", err)
+	}
+}
+
+func TestSavedSmoothingIsInTime(t *testing.T) {
+	s := sheet(t)
+	slow := &series.Series{Header: s.Header}
+	var kept []int
+	for i := range s.Samples {
+		s.Samples[i] = series.Sample{Number: i, Time: 0.1 * float64(i)}
+		if i%3 == 0 {
+			kept, slow.Samples = append(kept, i), append(slow.Samples, s.Samples[i])
+		}
+	}
+	slow.Readings = linalg.Rows(s.Readings, kept)
+	for _, method := range []string{Automatic, "pca"} {
+		o, smoothing := Defaults(), 3.0
+		o.Method, o.Smoothing = method, &smoothing
+		r, err := Fit(t.Context(), s, o, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e, err := reloaded(t, r).Apply(t.Context(), slow)
+		if err != nil {
+			t.Fatal(err)
+		}
+		inner := linalg.Span{Start: 4, End: len(kept) - 4} // at the ends, a blur has samples on one side only
+		if moved := relativeError(linalg.RowSpan(e.Coordinates, inner), linalg.Rows(r.Coordinates, kept[inner.Start:inner.End])); moved > 0.03 {
+			t.Errorf("%s: a third of the rate moves the coordinates by %g", method, moved)
+		}
+	}
+}
+
+func TestADriftingColumnIsLeftOut(t *testing.T) {
+	for name, battery := range map[string]func(i float64) float64{
+		"straight":   func(i float64) float64 { return 9 - i/30 },
+		"in steps":   func(i float64) float64 { return 9 - math.Floor(i/25) },
+		"under load": func(i float64) float64 { return 9*math.Exp(-i/150) + 0.3*math.Sin(i*i) },
+	} {
+		s := sheet(t)
+		for i := range s.Samples {
+			s.Readings.Set(i, 3, battery(float64(i)))
+		}
+		r := fit(t, s, "pca", nil)
+		if got := errorOf(t, s, &r.Embedding); got > 0.05 || !slices.Equal(r.Drifting, []string{"d"}) || r.CountUnfamiliar() > 0 {
+			t.Errorf("%s: the error is %g without %q", name, got, r.Drifting)
+		}
+	}
+	corridor := sheet(t)
+	corridor.Readings.Apply(func(i, j int, v float64) float64 { return v + float64(i*(j-2)) }, corridor.Readings)
+	if left := fit(t, corridor, "pca", nil).Drifting; left != nil {
+		t.Errorf("%q were left out of a series that only goes one way", left)
+	}
+}
+
+func TestCountsAreToldFromLevels(t *testing.T) {
+	for want, row := range map[bool][]float64{true: {0, 1, 0, 3, 1, 0}, false: {0, 212, 0, 87, 0, 255}} {
+		if areCounts(series.Layout{}, mat.NewDense(2, 3, row)) != want {
+			t.Errorf("%v: counts is not %v", row, want)
+		}
+	}
+}
+
+func TestWarpingsOwnSettingsSelectIt(t *testing.T) {
+	o := Defaults()
+	o.Dim = 3
+	if o.method() != Automatic {
+		t.Errorf("dim selects %s", o.method())
+	}
+	o.Prior.TimeScale = 2
+	if o.method() != Warping {
+		t.Errorf("a time scale selects %s", o.method())
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 var format = parquetfile.Format[Description]{Name: "embedding", Version: 1}
 
-// Write stores the embedding as Parquet.
+// Write stores the description and the coordinates as Parquet.
 func (e *Embedding) Write(path string) error {
 	return writeMatrices(path, format, e.Description, warping.MatrixRows("coordinates", e.Coordinates))
 }
@@ -33,7 +33,7 @@ func ReadWith(seriesPath, path string) (*series.Series, *Embedding, error) {
 		return nil, nil, fmt.Errorf("the embedding has %d samples, but the series has %d", len(rows), len(s.Samples))
 	}
 	coordinates, err := warping.Matrix(rows, "coordinates")
-	return s, &Embedding{description, coordinates}, err
+	return s, &Embedding{Description: description, Coordinates: coordinates}, err
 }
 
 func writeMatrices[Header any](path string, format parquetfile.Format[Header], header Header, rows []warping.Row) error {
@@ -68,10 +68,13 @@ func SampleTable(samples []series.Sample) *table.Table {
 }
 
 // Table has a row per sample, in the order of the input: the columns of
-// SampleTable, then x1 to xd.
+// SampleTable, then certainty if it is known, then x1 to xd.
 func (e *Embedding) Table(s *series.Series) *table.Table {
 	rows := s.RowOfSample()
 	t := SampleTable(series.Pick(s.Samples, rows))
+	if e.Certainty != nil {
+		t.Set(table.Floats("certainty", series.Pick(e.Certainty, rows)))
+	}
 	for j := range e.Coordinates.RawMatrix().Cols {
 		t.Set(table.Floats("x"+strconv.Itoa(j+1), series.Pick(mat.Col(nil, j, e.Coordinates), rows)))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -12,14 +13,16 @@ import (
 	"example.com/diffeolab/internal/embed/warping"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/series"
 )
 
 // A Model embeds series like the one that it was fitted to.
 type Model struct {
-	header modelHeader
-	scale  []float64
+	header      modelHeader
+	preparation preparation
+	support     *support // nil in a version 1 fit
 	// One of these is set.
 	warping  *warping.Model
 	baseline *baseline
@@ -36,22 +39,50 @@ type baseline struct {
 type modelHeader struct {
 	series.Layout
 	Description
+	// Interval is the usual time between the samples that were fitted, in seconds, or 0 if that is unknown.
+	Interval float64             `json:"interval,omitempty"`
+	Reach    float64             `json:"reach,omitempty"`
 	Warping  *warping.Header     `json:"warping,omitempty"`
 	Baseline *baselines.Settings `json:"baseline,omitempty"`
 }
 
-var modelFormat = parquetfile.Format[modelHeader]{Name: "fit", Version: 1}
+// Version 2 adds the interval, the support, square roots, and the linear part and bounds of a map. All may be absent.
+var modelFormat = parquetfile.Format[modelHeader]{Name: "fit", Version: 2}
 
-// Apply embeds every sample of a series. Columns are matched by name.
+// Apply embeds every sample of a series. Columns are matched by name. It refuses a series that lies almost
+// wholly outside the readings that were fitted.
 func (m *Model) Apply(ctx context.Context, s *series.Series) (*Embedding, error) {
 	readings, err := m.inputs(s)
 	if err != nil {
 		return nil, err
 	}
-	readings = scaled(readings, m.scale)
-	e := &Embedding{Description: m.header.Description}
+	readings = m.preparation.apply(readings)
+	e, err := m.embed(ctx, readings, s.Stretches(), m.Rate(s))
+	if err == nil && float64(e.CountUnfamiliar()) > mostUnfamiliar*float64(len(s.Samples)) {
+		return nil, m.support.refusal(readings, m.preparation, m.header.Layout)
+	}
+	return e, err
+}
+
+// Rate is how many times as often a series is sampled as the one that was fitted. It is 1 unless both have times.
+func (m *Model) Rate(s *series.Series) float64 {
+	const jitter = 0.05 // clocks that differ by less were meant to be the same
+	interval := s.Interval(stats.Indices(len(s.Samples)))
+	if interval == 0 || m.header.Interval == 0 || math.Abs(m.header.Interval/interval-1) < jitter {
+		return 1
+	}
+	return m.header.Interval / interval
+}
+
+// embed takes prepared readings.
+func (m *Model) embed(ctx context.Context, readings *mat.Dense, stretches []int, rate float64) (e *Embedding, err error) {
+	e = &Embedding{Description: m.header.Description}
+	e.Smoothing *= rate
+	if m.support != nil {
+		e.Certainty = m.support.certainty(readings)
+	}
 	if m.warping != nil {
-		e.Coordinates, err = m.warping.Apply(warping.Series{Readings: readings, Episode: s.Stretches()})
+		e.Coordinates, err = m.warping.AtRate(rate).Apply(warping.Series{Readings: readings, Episode: stretches})
 		return e, err
 	}
 	b := m.baseline
@@ -60,7 +91,9 @@ func (m *Model) Apply(ctx context.Context, s *series.Series) (*Embedding, error)
 			return nil, err
 		}
 	}
-	e.Coordinates = b.fitted.Apply(project(b.reduction, readings), s.Stretches())
+	adapted := *b.fitted
+	adapted.Settings.Smoothing *= rate
+	e.Coordinates = adapted.Apply(project(b.reduction, readings), stretches)
 	return e, nil
 }
 
@@ -115,8 +148,12 @@ func (m *Model) Save(path string) error {
 			rows = append(rows, warping.MatrixRows("axes", b.reduction.Axes)...)
 		}
 	}
-	if m.scale != nil {
-		rows = append(rows, warping.Row{Matrix: "scale", Values: m.scale})
+	if m.preparation.factors != nil {
+		rows = append(rows, warping.Row{Matrix: "scale", Values: m.preparation.factors})
+	}
+	if m.support != nil {
+		header.Reach = m.support.reach
+		rows = append(rows, warping.MatrixRows("exemplars", m.support.exemplars)...)
 	}
 	return writeMatrices(path, modelFormat, header, rows)
 }
@@ -144,9 +181,17 @@ func (m *Model) decode(rows []warping.Row) (err error) {
 		return nil
 	}
 	width := m.header.Width()
-	m.scale = vector("scale")
-	if m.scale != nil && len(m.scale) != width {
+	m.preparation = preparation{m.header.Roots, vector("scale")}
+	if factors := m.preparation.factors; factors != nil && len(factors) != width {
 		return errSizes
+	}
+	if m.header.Reach > 0 {
+		m.support = &support{reach: m.header.Reach}
+		if m.support.exemplars, err = warping.Matrix(rows, "exemplars"); err != nil {
+			return err
+		} else if m.support.exemplars.RawMatrix().Cols != min(width, comparedColumns) {
+			return errSizes
+		}
 	}
 	if m.header.Warping != nil {
 		m.warping, err = warping.Decode(*m.header.Warping, rows)

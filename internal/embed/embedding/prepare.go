@@ -4,23 +4,24 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/series"
 )
 
 // training is the part of a series that a fit may see.
 type training struct {
-	rows, stretches []int
-	readings        *mat.Dense
+	rows, stretches, episodes []int
+	readings                  *mat.Dense
 }
 
 func trainingOf(s *series.Series) training {
 	rows := s.Rows(false)
-	return training{rows, series.Pick(s.Stretches(), rows), series.PickRows(s.Readings, rows)}
+	episodes := lists.Map(rows, func(row int) int { return s.Samples[row].Episode })
+	return training{rows, series.Pick(s.Stretches(), rows), episodes, series.PickRows(s.Readings, rows)}
 }
 
 // reduced keeps at most that many principal components, as warping does. The
@@ -98,15 +99,4 @@ func (scaling Scaling) factors(layout series.Layout, data training) []float64 {
 		return nil
 	}
 	return factors
-}
-
-func scaled(x *mat.Dense, factors []float64) *mat.Dense {
-	if factors == nil {
-		return x
-	}
-	x = mat.DenseCopyOf(x)
-	for i := range x.RawMatrix().Rows {
-		floats.Mul(x.RawRowView(i), factors)
-	}
-	return x
 }

@@ -101,7 +101,7 @@ func (sc *Scorer) Score(e *Embedding) (Score, error) {
 
 // Baseline scores a method at the settings that give it the best score. That
 // flatters it on purpose: on short series, settings chosen on the training samples
-// can do far worse, and would flatter its rival instead. It gets the scaling and
+// can do far worse, and would flatter its rival instead. It gets the preparation and
 // dimension of the rival, and that one's smoothing among others.
 func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description) (Score, error) {
 	s := sc.series
@@ -110,14 +110,17 @@ func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description
 		linalg.AddToRows(estimate, linalg.Mean(sc.truth))
 		return sc.score(method, "", estimate), nil
 	}
+	if method == Automatic || method == Warping {
+		return sc.untuned(ctx, method, rival)
+	}
 	if sc.all == nil {
-		factors := rival.Scale.factors(s.Layout, sc.data)
-		sc.data.readings = scaled(sc.data.readings, factors)
+		preparation := rival.prepare(s.Layout, sc.data)
+		sc.data.readings = preparation.apply(sc.data.readings)
 		pca, data, err := sc.data.reduced(max(Defaults().Components, rival.Dim))
 		if err != nil {
 			return Score{}, err
 		}
-		sc.data, sc.all = data, project(pca, scaled(s.Readings, factors))
+		sc.data, sc.all = data, project(pca, preparation.apply(s.Readings))
 	}
 	if method == KernelRidge {
 		return sc.kernelRidge(rival)
@@ -142,6 +145,18 @@ func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description
 		return Score{}, err
 	}
 	return score(best)
+}
+
+// untuned scores a method that chooses its own settings, without sight of the truth.
+func (sc *Scorer) untuned(ctx context.Context, method string, rival Description) (Score, error) {
+	o := Defaults()
+	o.Method, o.Dim = method, rival.Dim
+	o.Components = max(o.Components, o.Dim)
+	fit, err := Fit(ctx, sc.series, o, nil)
+	if err != nil {
+		return Score{}, err
+	}
+	return sc.Score(&fit.Embedding)
 }
 
 func setRows(dst *mat.Dense, rows []int, src *mat.Dense) {

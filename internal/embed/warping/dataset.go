@@ -44,8 +44,8 @@ const (
 	maxAxisSamples = 1000
 	// maxExactFunctions bounds the exact expansion, which has dim + 1 functions per sample.
 	maxExactFunctions = 3000
-	// unordered is the noise share above which a series shows no order in time.
-	unordered = 0.98
+	// Unordered is the noise share above which a series shows no order in time.
+	Unordered = 0.98
 )
 
 // minSamples is the fewest distinct samples from which dim coordinates can be fitted.
@@ -79,7 +79,7 @@ func newDataset(s Series, o Options) (*dataset, error) {
 	d.noise, d.smoothing = measureNoise(d.points, d.episodes)
 	if o.Smoothing != nil {
 		d.smoothing = *o.Smoothing
-	} else if !o.Prior.HasTimeScale() || d.noise > unordered {
+	} else if !o.Prior.HasTimeScale() || d.noise > Unordered {
 		d.smoothing = 0 // other priors say for themselves how samples follow one another
 	}
 	d.pool = stats.Stratify(distinct, maxPool)

@@ -67,7 +67,13 @@ func (m *Model) Encode() (Header, []Row) {
 	rows = append(rows, MatrixRows("centres", m.basis.centres)...)
 	rows = append(rows, MatrixRows("tangents", m.basis.tangents)...)
 	rows = append(rows, MatrixRows("coefficients", m.coefficients)...)
+	rows = append(rows, MatrixRows("linear", m.linear)...)
+	rows = append(rows, MatrixRows("bounds", m.bounds)...)
 	return Header{Kernel: m.basis.kind, Width: m.basis.width, Degree: m.basis.degree, Smoothing: m.smoothing, Glitch: m.glitch}, rows
+}
+
+func absentOrSized(m *mat.Dense, rows, cols int) bool {
+	return m == nil || m.RawMatrix().Rows == rows && m.RawMatrix().Cols == cols
 }
 
 // Decode is the inverse of Encode. It ignores rows of other names.
@@ -84,9 +90,13 @@ func Decode(h Header, rows []Row) (*Model, error) {
 	}
 	mean, offset, axes := matrix("mean"), matrix("offset"), matrix("axes")
 	m.basis.centres, m.coefficients = matrix("centres"), matrix("coefficients")
-	if slices.ContainsFunc(rows, func(r Row) bool { return r.Matrix == "tangents" }) {
-		m.basis.tangents = matrix("tangents")
+	optional := func(name string) *mat.Dense {
+		if !slices.ContainsFunc(rows, func(r Row) bool { return r.Matrix == name }) {
+			return nil
+		}
+		return matrix(name)
 	}
+	m.basis.tangents, m.linear, m.bounds = optional("tangents"), optional("linear"), optional("bounds")
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
@@ -95,7 +105,8 @@ func Decode(h Header, rows []Row) (*Model, error) {
 	m.offset = offset.RawRowView(0)
 	functions, dim := m.coefficients.Dims()
 	if inputs != m.Inputs() || dim != m.Dim() || functions != m.basis.size() || m.basis.centres.RawMatrix().Cols != components ||
-		m.basis.tangents != nil && m.basis.tangents.RawMatrix().Cols != components {
+		m.basis.tangents != nil && m.basis.tangents.RawMatrix().Cols != components ||
+		!absentOrSized(m.linear, components, dim) || !absentOrSized(m.bounds, 2, dim) {
 		return nil, errors.New("the sizes of the model's matrices do not agree")
 	}
 	if h.Kernel != Linear && h.Kernel != Polynomial && !(h.Width > 0) {

@@ -48,10 +48,10 @@ func (r *Result) Label(labels Labels, method LabelMethod) (*Model, error) {
 	} else if method != Quadratic {
 		return nil, fmt.Errorf("the label method must be drift or quadratic, not %q", method)
 	}
-	if err := labels.check(r.Report.Samples, trends); err != nil {
+	if err := labels.Check(r.Report.Samples, trends); err != nil {
 		return nil, err
 	}
-	f, count := r.fitted, len(labels.Samples)
+	f, count := r.search.best, len(labels.Samples)
 	trend := mat.NewDense(count, trends, nil)
 	for i, sample := range labels.Samples {
 		trend.Set(i, 0, 1)
@@ -137,7 +137,8 @@ func (t *trial) polynomials() (*mat.Dense, error) {
 // maxLabels bounds the number of labelled samples.
 const maxLabels = 3000
 
-func (l Labels) check(samples, needed int) error {
+// Check refuses labels that are fewer than needed, or that do not suit a series of that many samples.
+func (l Labels) Check(samples, needed int) error {
 	if len(l.Samples) < max(needed, 2) || len(l.Samples) > maxLabels {
 		return fmt.Errorf("from %d to %d samples must be labelled, not %d", max(needed, 2), maxLabels, len(l.Samples))
 	}

@@ -17,7 +17,7 @@ import (
 // the second.
 func (s *search) findLoop() *trial {
 	// Other kernels may fail to unroll a flat series, and a loop is found by how samples move around it.
-	if s.Loops == Ignore || s.Kernel != Gaussian || s.Prior.Kind == prior.Independent || s.noise > unordered || s.Prior.Outputs() > 1 {
+	if s.Loops == Ignore || s.Kernel != Gaussian || s.Prior.Kind == prior.Independent || s.noise > Unordered || s.Prior.Outputs() > 1 {
 		return nil
 	}
 	if s.leastConfusion < doubtful {

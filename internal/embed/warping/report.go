@@ -32,6 +32,8 @@ type Report struct {
 	Noise float64
 	// Loop is set when the samples close a loop and got one more dimension.
 	Loop bool
+	// Explains is set when a flexible map fits the prior, and keeps unlike readings apart.
+	Explains bool
 	// Notes are sentences for the user; Warnings are those that cast doubt on the result.
 	Notes, Warnings []string
 }
@@ -58,28 +60,40 @@ func (s *search) report(solved outcome) Report {
 // confused is the confusion at which neighbours in the embedding differ by over half as much, in RMS, as any two samples.
 const confused = 0.3
 
+func (r *Report) notef(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+func (r *Report) warnf(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
 func (s *search) explain(r *Report) {
-	note := func(format string, args ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, args...)) }
-	warn := func(format string, args ...any) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) }
 	if r.Loop {
-		note("The samples close a loop, which no chart of dimension %d covers, so they are embedded in %d dimensions.", s.Dim, r.Dim)
+		r.notef("The samples close a loop, which no chart of dimension %d covers, so they are embedded in %d dimensions.", s.Dim, r.Dim)
 	}
 	if !r.Converged {
-		note("The solver reached its limit of steps before it converged. More could gain at most the duality gap.")
+		r.notef("The solver reached its limit of steps before it converged. More could gain at most the duality gap.")
 	}
-	if s.mended > 0 {
-		note("Samples that jump far away and straight back were taken for glitches, and replaced by their neighbours' median: %d. smoothing = 0 prevents that.", s.mended)
-	}
-	if s.Smoothing == nil && r.Smoothing > 0 {
-		note("Noise is about %.2g%% of the readings' variance, so they are blurred in time over %.3g samples; smoothing = 0 prevents that.", 100*r.Noise, r.Smoothing)
-	}
-	if s.Ridge == 0 && r.Ridge == s.stiff().Ridge {
-		note("The series is too noisy or too short to show a curved manifold of dimension %d, so the map is kept nearly linear.", s.Dim)
-	}
-	if r.Noise > unordered && s.Prior.Kind != prior.Independent && s.Prior.Kind != prior.System {
-		warn("Each sample is unrelated to the next, so the prior on motion has nothing to go by. Are the rows in time order?")
+	s.explainReadings(r)
+	stiff := s.Ridge == 0 && r.Ridge == s.stiff().Ridge
+	if stiff {
+		r.notef("The series is too noisy or too short to show a curved manifold of dimension %d, so the map is kept nearly linear.", s.Dim)
 	}
 	if r.Confusion > confused {
-		warn("Samples with unlike readings lie together in the embedding (confusion %.2f). The series may need more than %d coordinates or more than one chart.", r.Confusion, r.Dim)
+		r.warnf("Samples with unlike readings lie together in the embedding (confusion %.2f). The series may need more than %d coordinates or more than one chart.", r.Confusion, r.Dim)
+	}
+	r.Explains = !stiff && r.Confusion <= confused && (r.Loop || !s.unexplained(s.best))
+}
+
+func (d *dataset) explainReadings(r *Report) {
+	if d.mended > 0 {
+		r.notef("Samples that jump far away and straight back were taken for glitches, and replaced by their neighbours' median: %d. smoothing = 0 prevents that.", d.mended)
+	}
+	if d.Smoothing == nil && r.Smoothing > 0 {
+		r.notef("Noise is about %.2g%% of the readings' variance, so they are blurred in time over %.3g samples; smoothing = 0 prevents that.", 100*r.Noise, r.Smoothing)
+	}
+	if r.Noise > Unordered && d.Prior.Kind != prior.Independent && d.Prior.Kind != prior.System {
+		r.warnf("Each sample is unrelated to the next, so the prior on motion has nothing to go by. Are the rows in time order?")
 	}
 }

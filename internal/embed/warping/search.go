@@ -103,7 +103,7 @@ func (s *search) explore(ctx context.Context) error {
 		return nil // its relaxation is never tight, so the gap cannot guide a search
 	}
 	unsettled := func() bool { return s.best.gap > tight || s.best.confusion > clearlyOneToOne }
-	if s.Smoothing == nil && s.Prior.HasTimeScale() && s.noise < unordered && unsettled() {
+	if s.Smoothing == nil && s.Prior.HasTimeScale() && s.noise < Unordered && unsettled() {
 		s.walk(ctx, func(c *Setting) { c.Smoothing = max(0.75, stride*c.Smoothing) })
 	}
 	if s.Prior.HasTimeScale() && s.Prior.TimeScale == 0 {

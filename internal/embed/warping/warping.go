@@ -66,21 +66,21 @@ type Result struct {
 	Embedding *mat.Dense
 	Report    Report
 
-	fitted *trial // what labels need
+	search *search // what labels and Refit need
 }
 
 // Fit learns the map from a series' readings to its hidden coordinates.
 func Fit(ctx context.Context, s Series, o Options) (*Result, error) {
-	if err := o.Check(); err != nil {
-		return nil, err
-	}
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	d, err := newDataset(s, o.withDefaults())
+	prepared, err := Prepare(s, o)
 	if err != nil {
 		return nil, err
 	}
+	return prepared.Fit(ctx)
+}
+
+// Fit warps the prepared series.
+func (p *Prepared) Fit(ctx context.Context) (*Result, error) {
+	d := p.dataset
 	chosen, err := d.choose(ctx)
 	if err != nil {
 		return nil, err
@@ -96,5 +96,5 @@ func Fit(ctx context.Context, s Series, o Options) (*Result, error) {
 	}
 	model := &Model{reduce: d.reduce, glitch: d.glitch, smoothing: t.Smoothing, basis: t.space.basis}
 	model.coefficients, model.offset = t.space.expand(t.w)
-	return &Result{model, linalg.Mul(t.space.features, t.w), chosen.report(solved), t}, nil
+	return &Result{model, linalg.Mul(t.space.features, t.w), chosen.report(solved), chosen}, nil
 }

@@ -46,12 +46,19 @@ func (r *reader) add(ctx context.Context, path string) error {
 	}
 	log, _, err := format.Open(ctx, path, format.Options{})
 	if err == nil {
-		defer func() { _ = log.Close() }() // it was only read
+		var p *part
+		defer func() {
+			if p != nil && p.unranged != nil {
+				r.waiting = append(r.waiting, log)
+			} else {
+				_ = log.Close() // it was only read
+			}
+		}()
 		many := slices.ContainsFunc(log.Streams(), func(s recording.Stream) bool { return s.Count >= minFrames })
 		if !many && info.IsDir() && r.addFolder(ctx, path) == nil {
 			return nil
 		}
-		p, err := r.readLog(ctx, path, log)
+		p, err = r.readLog(ctx, path, log)
 		r.logs = append(r.logs, p)
 		r.Files = append(r.Files, log.Files()...)
 		return err

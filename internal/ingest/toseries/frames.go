@@ -12,6 +12,7 @@ import (
 	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
+	"example.com/diffeolab/internal/store/series"
 )
 
 // defaultPixels is plenty for the few dozen principal components that are used.
@@ -35,10 +36,47 @@ func (r *reader) readPixels(ctx context.Context, p *part, log recording.Recordin
 		return err
 	}
 	if f.Scaled && f.Sensor.Far == 0 {
-		if err := f.ChooseRange(ctx, frames); err != nil {
+		p.unranged = f
+		return nil
+	}
+	return p.decode(ctx, f, frames)
+}
+
+// readUnranged reads the frames that waited for a range. It comes from training frames alone, and which those are is
+// known only once every log has been counted. A log that is wholly held out takes the range of another.
+func readUnranged(ctx context.Context, parts []*part, holdout series.Holdout) error {
+	total := 0
+	for _, p := range parts {
+		total += len(p.samples)
+	}
+	var chosen robotlog.Sensor
+	first := 0
+	for _, p := range parts {
+		training := lists.Where(stats.Indices(len(p.samples)), func(i int) bool { return !holdout.Holds(first+i, total) })
+		first += len(p.samples)
+		if p.unranged == nil || training == nil {
+			continue
+		}
+		if err := p.unranged.ChooseRange(ctx, training); err != nil {
+			return err
+		}
+		chosen = p.unranged.Sensor
+	}
+	for _, p := range lists.Where(parts, func(p *part) bool { return p.unranged != nil }) {
+		f := p.unranged
+		if f.Sensor.Far == 0 && chosen.Far == 0 {
+			return fmt.Errorf("%s is wholly held out, so no training frame shows the range of its readings: lower --holdout", p.path)
+		} else if f.Sensor.Far == 0 {
+			f.Sensor.Near, f.Sensor.Far = chosen.Near, chosen.Far
+		}
+		if err := p.decode(ctx, f, stats.Indices(len(p.samples))); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (p *part) decode(ctx context.Context, f *framestream.Stream, frames []int) error {
 	// Depths and counts go back to their own units, which other logs share.
 	lowest, near, far := 0, 0.0, 1.0
 	if f.Sensor.Far > 0 {

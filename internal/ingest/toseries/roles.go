@@ -20,7 +20,7 @@ import (
 var (
 	episodeNames = []string{"episode", "episode_index", "episode_id", "run", "run_id", "trial", "track", "track_id", "session"}
 	keyNames     = []string{"key", "sensor", "sensor_id", "channel", "receiver", "antenna", "variable", "device", "device_id", "name", "id"}
-	// A column whose name ends in one of counterWords is bookkeeping.
+	// A column whose name ends in one of counterWords is bookkeeping, unless it wanders.
 	counterWords = []string{"time", "timestamp", "stamp", "datetime", "date", "secs", "nsecs", "nanosec", "index", "idx", "seq", "id", "frame", "sample", "row"}
 )
 
@@ -63,7 +63,7 @@ func (r *reader) findRoles(t *usertable.Table) (roles, error) {
 	}
 	found.readings = append(found.readings, value...)
 	found.time, found.episode, found.key = cmp.Or(time...), cmp.Or(episode...), cmp.Or(key...)
-	if c := t.Find(episodeNames...); found.episode == "" && c != nil && !found.has(c.Name) {
+	if c := t.Find(episodeNames...); found.episode == "" && c != nil && !found.has(c.Name) && !wanders(c) {
 		found.episode = c.Name
 		r.notef("Episodes are named by %q (--episode).", c.Name)
 	}
@@ -111,7 +111,7 @@ func findTime(t *usertable.Table, found *roles) {
 	if first := t.Columns[0]; c == nil && t.Headerless && len(t.Columns) > 1 && (isClock(first) || strings.Contains(cmp.Or(first.Text()...), ":")) {
 		c = first
 	}
-	if c != nil && !found.has(c.Name) {
+	if c != nil && !found.has(c.Name) && !wanders(c) {
 		found.time = c.Name
 	}
 }
@@ -121,7 +121,7 @@ func sensors(t *usertable.Table, found roles) (readings, spare []string, err err
 	for _, c := range t.Columns {
 		switch {
 		case found.has(c.Name):
-		case isCounterName(c.Name) || c.IsNumeric() && isClock(c):
+		case isCounterName(c.Name) && !wanders(c) || c.IsNumeric() && isClock(c):
 			spare = append(spare, c.Name)
 		case c.IsNumeric():
 			readings = append(readings, c.Name)
@@ -186,6 +186,37 @@ func isClock(c *usertable.Column) bool {
 	rows := lists.Map(stats.Indices(len(values)), func(i int) float64 { return float64(i) })
 	steady := rises[len(rises)*9/10] <= 1.1*rises[len(rises)/10] && (falls == 0 || 2*len(rises) > len(values))
 	return steady || values[0] > 1e8 || stat.Correlation(rows, values, nil) > 0.999
+}
+
+// wanders reports whether a column goes smoothly up and down, as a reading does and no clock, counter or name does.
+func wanders(c *usertable.Column) bool {
+	const (
+		fewest  = 20   // fewer changes may look so by chance
+		eachWay = 0.2  // share of the changes; a counter that starts again falls seldom, but far
+		smooth  = 0.5  // correlation of each value with the next
+		ordered = 0.95 // correlation with the row of a clock whose rows are a little out of order
+	)
+	if !c.IsNumeric() {
+		return false
+	}
+	numbers, err := c.Numbers()
+	values := lists.Where(numbers, func(v float64) bool { return !math.IsNaN(v) })
+	if err != nil || len(values) < fewest {
+		return false
+	}
+	var rises, falls float64
+	rows := make([]float64, len(values))
+	for i := 1; i < len(values); i++ {
+		rows[i] = float64(i)
+		if values[i] > values[i-1] {
+			rises++
+		} else if values[i] < values[i-1] {
+			falls++
+		}
+	}
+	return rises+falls >= fewest && min(rises, falls) > eachWay*(rises+falls) &&
+		stat.Correlation(values[1:], values[:len(values)-1], nil) > smooth &&
+		math.Abs(stat.Correlation(rows, values, nil)) < ordered
 }
 
 // findKey decides whether the table has a row per reading, and if so which

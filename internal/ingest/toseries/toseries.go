@@ -12,8 +12,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/naming"
 	"example.com/diffeolab/internal/store/series"
 )
@@ -44,6 +46,8 @@ type part struct {
 	readings, truth []float64
 	// open says that other parts may have other columns, as when sensors fall silent.
 	open bool
+	// unranged is set while the readings are frames that wait for a range.
+	unranged *framestream.Stream
 }
 
 // An Account says how a series was read.
@@ -60,6 +64,8 @@ type reader struct {
 	Account
 	logs   []*part
 	tables []*usertable.Table
+	// waiting lists the logs that stay open for their unranged parts.
+	waiting []recording.Recording
 }
 
 func (r *reader) notef(format string, args ...any) {
@@ -74,9 +80,14 @@ func (r *reader) passOn(note, path, description string) {
 }
 
 // Read joins the files and folders at paths into a series, each as episodes of
-// its own. Missing readings are NaN.
-func Read(ctx context.Context, paths []string, o Options) (*series.Series, Account, error) {
+// its own, and marks the held-out samples. Missing readings are NaN.
+func Read(ctx context.Context, paths []string, o Options, holdout series.Holdout) (*series.Series, Account, error) {
 	r := &reader{Options: o}
+	defer func() {
+		for _, log := range r.waiting {
+			_ = log.Close() // it was only read
+		}
+	}()
 	for _, path := range paths {
 		if err := r.add(ctx, path); err != nil {
 			return nil, Account{}, err
@@ -91,8 +102,14 @@ func Read(ctx context.Context, paths []string, o Options) (*series.Series, Accou
 			return nil, Account{}, err
 		}
 	}
+	if err := readUnranged(ctx, parts, holdout); err != nil {
+		return nil, Account{}, err
+	}
 	s, err := r.join(parts)
-	return s, r.Account, err
+	if err != nil {
+		return nil, Account{}, err
+	}
+	return s, r.Account, s.Split(holdout)
 }
 
 func checkSize(path string, samples, width int) error {

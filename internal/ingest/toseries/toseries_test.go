@@ -3,6 +3,9 @@ package toseries
 import (
 	"bytes"
 	"fmt"
+	"image"
+	"image/color"
+	"image/png"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -32,7 +35,7 @@ func write(t *testing.T, dir, name, text string) string {
 
 func read(t *testing.T, o Options, paths ...string) *series.Series {
 	t.Helper()
-	s, _, err := Read(t.Context(), paths, o)
+	s, _, err := Read(t.Context(), paths, o, series.Holdout{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,17 +60,20 @@ func TestOnlySensorsAreRead(t *testing.T) {
 		text    string
 		options Options
 	}{
-		"plain":         {text: lines("a,b\n", func(i int) string { return fmt.Sprintf("%g,%g\n", a(i), b(i)) })},
-		"pandas index":  {text: lines(",a,b\n", func(i int) string { return fmt.Sprintf("%d,%g,%g\n", i, a(i), b(i)) })},
-		"odd clock":     {text: lines("a,Zeit,b\n", func(i int) string { return fmt.Sprintf("%g,%.3f,%g\n", a(i), float64(i)/30, b(i)) })},
-		"no header":     {text: lines("", func(i int) string { return fmt.Sprintf("%d,%g,%g\n", 1700000000+i*i, a(i), b(i)) })},
-		"commands":      {text: lines("time,a,move,b\n", func(i int) string { return fmt.Sprintf("%d,%g,%c,%g\n", i, a(i), "lr"[i%2], b(i)) })},
-		"empty column":  {text: lines("a,dead,b\n", func(i int) string { return fmt.Sprintf("%g,NaN,%g\n", a(i), b(i)) })},
-		"temperature":   {text: lines("a,T\n", func(i int) string { return fmt.Sprintf("%g,%g\n", a(i), b(i)) })},
-		"truth":         {lines("a,x,b\n", func(i int) string { return fmt.Sprintf("%g,%g,%g\n", a(i), -a(i), b(i)) }), Options{Truth: []string{"X"}}},
-		"shuffled":      {text: lines("time,a,b\n", func(i int) string { return fmt.Sprintf("%d,%g,%g\n", order[i], a(order[i]), b(order[i])) })},
-		"long":          {text: lines("time,sensor,v\n", func(i int) string { return fmt.Sprintf("%d,7,%g\n%[1]d,10,%[3]g\n", i, a(i), b(i)) })},
-		"long, jittery": {text: lines("t,who,v\n", func(i int) string { return fmt.Sprintf("%d.1,p,%g\n%[1]d.3,q,%[3]g\n", i, a(i), b(i)) })},
+		"plain":             {text: lines("a,b\n", func(i int) string { return fmt.Sprintf("%g,%g\n", a(i), b(i)) })},
+		"pandas index":      {text: lines(",a,b\n", func(i int) string { return fmt.Sprintf("%d,%g,%g\n", i, a(i), b(i)) })},
+		"odd clock":         {text: lines("a,Zeit,b\n", func(i int) string { return fmt.Sprintf("%g,%.3f,%g\n", a(i), float64(i)/30, b(i)) })},
+		"no header":         {text: lines("", func(i int) string { return fmt.Sprintf("%d,%g,%g\n", 1700000000+i*i, a(i), b(i)) })},
+		"commands":          {text: lines("time,a,move,b\n", func(i int) string { return fmt.Sprintf("%d,%g,%c,%g\n", i, a(i), "lr"[i%2], b(i)) })},
+		"empty column":      {text: lines("a,dead,b\n", func(i int) string { return fmt.Sprintf("%g,NaN,%g\n", a(i), b(i)) })},
+		"temperature":       {text: lines("a,T\n", func(i int) string { return fmt.Sprintf("%g,%g\n", a(i), b(i)) })},
+		"named as times":    {text: lines("time,echo_time\n", func(i int) string { return fmt.Sprintf("%g,%g\n", a(i), b(i)) })},
+		"named as counters": {text: lines("track,id\n", func(i int) string { return fmt.Sprintf("%g,%g\n", a(i), b(i)) })},
+		"wrapping counters": {text: lines("a,nsecs,seq,b\n", func(i int) string { return fmt.Sprintf("%g,%d,%d,%g\n", a(i), i*37%100, i%16, b(i)) })},
+		"truth":             {lines("a,x,b\n", func(i int) string { return fmt.Sprintf("%g,%g,%g\n", a(i), -a(i), b(i)) }), Options{Truth: []string{"X"}}},
+		"shuffled":          {text: lines("time,a,b\n", func(i int) string { return fmt.Sprintf("%d,%g,%g\n", order[i], a(order[i]), b(order[i])) })},
+		"long":              {text: lines("time,sensor,v\n", func(i int) string { return fmt.Sprintf("%d,7,%g\n%[1]d,10,%[3]g\n", i, a(i), b(i)) })},
+		"long, jittery":     {text: lines("t,who,v\n", func(i int) string { return fmt.Sprintf("%d.1,p,%g\n%[1]d.3,q,%[3]g\n", i, a(i), b(i)) })},
 		"misspelt": {text: lines("time,sensor,v\n", func(i int) string {
 			return fmt.Sprintf("%d,%s,%g\n%[1]d,b,%[4]g\n", i, []string{"A.", "a"}[min(i, 1)], a(i), b(i))
 		})},
@@ -154,7 +160,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"time is missing":       {text: lines("time,sensor,v\n,a,1\n", func(i int) string { return fmt.Sprintf("%d,a,1\n%[1]d,b,2\n", i) })},
 		"past the limit":        {text: "a,b\n1,1e300\n2,3\n"},
 	} {
-		if _, _, err := Read(t.Context(), []string{write(t, t.TempDir(), "series.csv", c.text)}, c.options); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := Read(t.Context(), []string{write(t, t.TempDir(), "series.csv", c.text)}, c.options, series.Holdout{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -192,5 +198,34 @@ func TestALogsStreamsAreChosenAsForLearning(t *testing.T) {
 	s := read(t, Options{Truth: []string{"pose.y", "pose"}}, log)
 	if !slices.Equal(s.TruthNames, []string{"pose.y", "pose.x"}) || s.Truth.At(3, 0) != b(3) || s.Truth.At(3, 1) != a(3) {
 		t.Errorf("the truth is %v, with the row %v", s.TruthNames, s.Truth.RawRowView(3))
+	}
+}
+
+func TestTheRangeOfDepthsComesFromTrainingFrames(t *testing.T) {
+	// Two logs of 16-bit frames, of which the last quarter is held out and lies at the given depth.
+	training := func(heldOut uint16) mat.Matrix {
+		dirs := []string{t.TempDir(), t.TempDir()}
+		for i := range 2 * steps {
+			im := image.NewGray16(image.Rect(0, 0, 2, 1))
+			im.SetGray16(0, 0, color.Gray16{Y: uint16(1000 + 7*i)})
+			im.SetGray16(1, 0, color.Gray16{Y: 900})
+			if i >= 60 {
+				im.SetGray16(1, 0, color.Gray16{Y: heldOut})
+			}
+			var file bytes.Buffer
+			if err := png.Encode(&file, im); err != nil {
+				t.Fatal(err)
+			}
+			write(t, dirs[i/steps], fmt.Sprintf("%03d.png", i), file.String())
+		}
+		s, _, err := Read(t.Context(), dirs, Options{}, series.Holdout{Share: 0.25})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return series.PickRows(s.Readings, s.Rows(false))
+	}
+	near, far := training(950), training(60000)
+	if !mat.Equal(near, far) || math.Abs(near.At(50, 0)/near.At(0, 0)-1.35) > 0.01 {
+		t.Errorf("a training sample reads %g or %g, and the first %g", near.At(50, 0), far.At(50, 0), near.At(0, 0))
 	}
 }

@@ -78,15 +78,19 @@ func (h Holdout) Check() error {
 	return nil
 }
 
+// Holds reports whether a row is held out of a series of n.
+func (h Holdout) Holds(row, n int) bool {
+	if h.Blocks == 0 {
+		return row >= n-split.Length(n, h.Share)
+	}
+	return split.HoldsBlock(row/h.Blocks, h.Share)
+}
+
 // Split marks the held-out samples.
 func (s *Series) Split(h Holdout) error {
 	n := len(s.Samples)
 	for i := range s.Samples {
-		if h.Blocks == 0 {
-			s.Samples[i].HeldOut = i >= n-split.Length(n, h.Share)
-		} else {
-			s.Samples[i].HeldOut = split.HoldsBlock(i/h.Blocks, h.Share)
-		}
+		s.Samples[i].HeldOut = h.Holds(i, n)
 	}
 	if held := len(s.Rows(true)); h.Share > 0 && (held == 0 || held == n) {
 		return errors.New("the series is too short for that holdout: hold out another share, or shorter blocks")
@@ -119,6 +123,21 @@ func (s *Series) Stretches() []int {
 		}
 	}
 	return numbers
+}
+
+// Interval is the median time from one of the listed rows to the next in its episode, or 0 if there are no times.
+func (s *Series) Interval(rows []int) float64 {
+	var steps []float64
+	for i := 1; i < len(rows); i++ {
+		a, b := s.Samples[rows[i-1]], s.Samples[rows[i]]
+		if a.Episode == b.Episode && b.Time > a.Time {
+			steps = append(steps, b.Time-a.Time)
+		}
+	}
+	if steps == nil {
+		return 0
+	}
+	return stats.Median(steps)
 }
 
 // Frame returns a row of pixels as an image.

@@ -66,14 +66,11 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if len(paths) == 0 {
 		return pipeline.Invalid("path", "must name a file or folder, unless from names a log")
 	}
-	read, account, err := toseries.Read(ctx, paths, s.Options)
+	read, account, err := toseries.Read(ctx, paths, s.Options, s.Holdout)
 	if err != nil {
 		return err
 	}
 	job.Reads(account.Files...)
-	if err := read.Split(s.Holdout); err != nil {
-		return err
-	}
 	facts := read.Facts()
 	job.Notef("%v.", facts)
 	for _, note := range account.Notes {

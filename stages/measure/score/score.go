@@ -16,7 +16,7 @@ import (
 
 // Settings are the stage's settings.
 type Settings struct {
-	Baselines  []string `toml:"baselines" choices:"mean,pca,kpca,isomap,st-isomap,kernel-ridge" doc:"Methods to compare with, each at the settings that give it the best score. kernel-ridge learns from the embedding's labelled samples, and is skipped if there are none."`
+	Baselines  []string `toml:"baselines" choices:"auto,warping,mean,pca,kpca,tica,ktica,isomap,st-isomap,kernel-ridge" doc:"Methods to compare with. auto and warping choose their own settings, and are skipped if they made the embedding; each of the others gets those that give it the best score. kernel-ridge learns from the embedding's labelled samples, and is skipped if there are none."`
 	Exhaustive bool     `toml:"exhaustive" doc:"Try every smoothing with every width or number of neighbours, with all landmarks, before walking from the best. It takes dozens of times as long."`
 }
 
@@ -32,10 +32,14 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		{Name: "series", Doc: "The series that it embeds, with truth.", Types: []pipeline.Type{artifact.Series}},
 	},
 	Intermediate: true,
-	Defaults:     Settings{Baselines: []string{embedding.Mean, "pca", "kpca", "isomap", "st-isomap", embedding.KernelRidge}},
+	Columns:      func() []string { return table.FromRows([]row{}).Names() },
+	Defaults: Settings{Baselines: []string{
+		embedding.Automatic, embedding.Warping, embedding.Mean, "pca", "kpca", "tica", "ktica", "isomap", "st-isomap", embedding.KernelRidge,
+	}},
 	Needs: func(_ Settings, inputs pipeline.Shapes) pipeline.Needs {
 		shape := inputs["series"]
-		return pipeline.Needs{Memory: embedding.BaselineMemory(shape.Rows, shape.Columns), Advice: "use a series with fewer samples or a smaller size"}
+		memory := max(embedding.BaselineMemory(shape.Rows, shape.Columns), embedding.Defaults().Memory(shape.Rows, shape.Columns))
+		return pipeline.Needs{Memory: memory, Advice: "use a series with fewer samples or a smaller size"}
 	},
 	Run: run,
 })
@@ -73,6 +77,9 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	}
 	scores, rows := []embedding.Score{own}, []row{rowOf(own, len(embedded.Labelled))}
 	for _, method := range s.Baselines {
+		if method == own.Method && (method == embedding.Automatic || method == embedding.Warping) {
+			continue
+		}
 		labels := 0
 		if method == embedding.KernelRidge {
 			labels = len(embedded.Labelled)
@@ -110,6 +117,6 @@ func summarise(job *pipeline.Job, rows []row) {
 	}
 	job.Notef("Error over the truth's spread, %s (--holdout): %s.", rows[0].Scored, strings.Join(parts, ", "))
 	if len(rows) > 1 {
-		job.Notef("Each baseline has the settings that score best; %s never saw the score.", rows[0].Method)
+		job.Notef("Each baseline has the settings that score best; auto and warping never see the score.")
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"example.com/diffeolab/internal/embed/embedding"
 	"example.com/diffeolab/internal/store/series"
 	"example.com/diffeolab/internal/table"
@@ -28,12 +30,14 @@ type Settings struct {
 // Kind is the embed stage.
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "embed",
-	Doc: "Embeds a series by Diffeomorphic Warping or a baseline, and publishes embedding.csv, fit.parquet and to-label.csv. " +
-		"Its table has method, samples, dim, labels, smoothing and, for warping, time_scale, width, noise, loop, likelihood, bound, gap and kkt.",
+	Doc: "Embeds a series by auto, Diffeomorphic Warping or a baseline, and publishes embedding.csv, fit.parquet and to-label.csv. " +
+		"Its table has method, samples, dim, labels, smoothing, settings, the disagreement between two halves if auto combined charts and, for warping's map, time_scale, width, noise, loop, likelihood, bound, gap and kkt.",
 	Makes:    artifact.Embedding,
 	Roles:    []pipeline.Role{{Name: "series", Doc: "The series to embed.", Types: []pipeline.Type{artifact.Series}}},
 	Defaults: Settings{Options: embedding.Defaults()},
 	Check:    check,
+	Ignores:  func(s Settings) ([]string, string) { return s.Ignored(), "method" },
+	Columns:  func() []string { return table.FromRows([]facts{}).Names() },
 	Needs: func(s Settings, inputs pipeline.Shapes) pipeline.Needs {
 		shape := inputs["series"]
 		return pipeline.Needs{Memory: s.Memory(shape.Rows, shape.Columns), Advice: "use fewer landmarks, or a series with fewer samples or a smaller size"}
@@ -47,7 +51,7 @@ func check(s Settings) error {
 		pipeline.InvalidIf(s.TruthLabels < 0 || s.TruthLabels > 0 && s.Labels != "",
 			"truth_labels", "must be positive, and cannot go with labels"),
 		pipeline.InvalidIf(labelled && s.Model != "", "labels", "cannot go with a saved model: they are used while fitting"),
-		pipeline.InvalidIf(labelled && s.IsBaseline(), "labels", "need the method warping, not %s", s.Method),
+		pipeline.InvalidIf(labelled && s.IsBaseline(), "labels", "need the method auto or warping, not %s", s.Method),
 		s.Check(),
 	)
 }
@@ -59,6 +63,8 @@ type facts struct {
 	TimeScale, Width, Noise     float64
 	Loop                        bool
 	Likelihood, Bound, Gap, KKT float64
+	Settings                    string
+	Disagreement                float64
 	Simulated                   bool
 }
 
@@ -78,6 +84,9 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if result.Names != nil {
 		job.Notef("The coordinates are in the labels' units: %s.", meanings(result.Names))
 	}
+	if count := result.CountUnfamiliar(); count > 0 {
+		job.Notef("The readings of %s are unlike any that were fitted: see certainty in embedding.csv.", english.Plural(count, "sample", ""))
+	}
 	if err := result.Write(job.Path(artifact.EmbeddingFile)); err != nil {
 		return err
 	}
@@ -91,7 +100,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	}
 	return table.WriteRows(job.Path(artifact.TableFile), []facts{{
 		result.Method, r.Samples, result.Dim, len(result.Labelled), result.Smoothing,
-		r.TimeScale, r.Width, r.Noise, r.Loop, r.Likelihood, r.Bound, r.Gap, r.KKT, data.Simulated,
+		r.TimeScale, r.Width, r.Noise, r.Loop, r.Likelihood, r.Bound, r.Gap, r.KKT, result.Settings, result.Disagreement, data.Simulated,
 	}})
 }
 
@@ -105,8 +114,11 @@ func apply(ctx context.Context, job *pipeline.Job, s Settings, data *series.Seri
 		return nil, err
 	}
 	job.Notef("Applied the saved fit: %s, with %s.", applied.Method, applied.Settings)
+	if rate := model.Rate(data); rate != 1 && applied.Smoothing > 0 {
+		job.Notef("This series has %.3g times the sampling rate, so the same blur in time is %.3g samples.", rate, applied.Smoothing)
+	}
 	// Were this copy not published, a run under the name that made the fit would remove it.
-	return &embedding.Result{Embedding: *applied}, publishFit(job, model)
+	return &embedding.Result{Embedding: *applied, Disagreement: math.NaN()}, publishFit(job, model)
 }
 
 func fit(ctx context.Context, job *pipeline.Job, s Settings, data *series.Series) (result *embedding.Result, err error) {
@@ -124,19 +136,7 @@ func fit(ctx context.Context, job *pipeline.Job, s Settings, data *series.Series
 	if result, err = embedding.Fit(ctx, data, s.Options, labels); err != nil {
 		return nil, err
 	}
-	r := result.Report
-	for _, warning := range r.Warnings {
-		job.Warnf("%s", warning)
-	}
-	if s.IsBaseline() {
-		job.Notef("Embedded by %s (--method) in d = %d (--dim), with %s.", s.Method, r.Dim, result.Settings)
-	} else {
-		job.Notef("Embedded by %s (--method) in d = %d (--dim): log-likelihood %.3f per sample, duality gap %.2g.", s.Method, r.Dim, r.Likelihood, r.Gap)
-		job.Notef("Its settings are --time-scale %.3g, --width %.3g and --smoothing %.3g.", r.TimeScale, r.Width, r.Smoothing)
-	}
-	for _, note := range r.Notes {
-		job.Notef("%s", note)
-	}
+	summarise(job, s, result)
 	if result.Advice != nil && !data.Simulated { // a simulator labels its own
 		advised := series.Pick(data.Samples, result.Advice)
 		var numbers []string
@@ -149,14 +149,6 @@ func fit(ctx context.Context, job *pipeline.Job, s Settings, data *series.Series
 		}
 	}
 	return result, publishFit(job, result.Model)
-}
-
-func meanings(names []string) string {
-	var parts []string
-	for j, name := range names {
-		parts = append(parts, fmt.Sprintf("x%d is %q", j+1, name))
-	}
-	return strings.Join(parts, ", ")
 }
 
 func publishFit(job *pipeline.Job, model *embedding.Model) error {
