@@ -98,6 +98,7 @@ func Fields(table *usertable.Table, images []*usertable.Column, rest recording.R
 		case c == clock || isNamed(c, episodeNames) || isNamed(c, bookkeeping):
 		case !field.Text && len(commands) == 1 && !commands[0].IsNumeric() && isValueName(c.Name):
 			field.Role = recording.Value
+		case len(commands) == 0 && isDates(c):
 		case len(commands) == 0 && field.Meaning == recording.Pose:
 			field.Role = recording.Candidate
 		case len(commands) == 0 && (rest == recording.Command || couldCommand(c)):

@@ -65,8 +65,16 @@ func isClock(times []time.Duration) bool {
 	}
 	usual := stats.Median(steps)
 	similar := lists.Where(steps, func(step time.Duration) bool { return step > usual/2 && step < 2*usual })
-	isDate := times[0] > 1e8*time.Second // after 1973
-	return isDate || 4*len(similar) >= 3*len(steps)
+	return times[0] > earliestDate || 4*len(similar) >= 3*len(steps)
+}
+
+// earliestDate is in 1973. Numbers that rise from beyond it are times since 1970.
+const earliestDate = 1e8 * time.Second
+
+// isDates recognises a second clock, such as another sensor's.
+func isDates(c *usertable.Column) bool {
+	times, err := c.Times()
+	return err == nil && isClock(times) && times[0] > earliestDate
 }
 
 // poseColumns returns those of some columns that hold a pose, if any do.

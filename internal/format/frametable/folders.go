@@ -40,6 +40,24 @@ func foldersBelow(folder string, depth int) []string {
 	return folders
 }
 
+// tablesBelow lists the files that may be tables, in a folder and those near it.
+func tablesBelow(folder string) []string {
+	// Files by the score are labels or the like, one for each frame.
+	const most = 20
+	paths := userfile.In(folder, mayBeTable)
+	if len(paths) > most {
+		paths = userfile.In(folder, IsTable)
+	}
+	for _, below := range foldersBelow(folder, tableDepth)[1:] {
+		// A Parquet file further down is more likely a log that was converted there.
+		isText := func(name string) bool { return mayBeTable(name) && !strings.EqualFold(filepath.Ext(name), ".parquet") }
+		if found := userfile.In(below, isText); len(found) <= most {
+			paths = append(paths, found...)
+		}
+	}
+	return paths
+}
+
 // imageFolders lists the folders near one that hold images.
 func imageFolders(folder string) []string {
 	return lists.Where(foldersBelow(folder, tableDepth+1), func(below string) bool {
@@ -68,8 +86,8 @@ func (j *joiner) folderCameras() []recording.Source {
 			cameras = append(cameras, j.folderCamera(name, framefolder.InOrder(&j.Listed, paths, nil), nil))
 		}
 	}
-	// Of the folders, those that a table fits by its length come first.
-	if fitted := lists.Where(cameras, func(s recording.Source) bool { return hasRows(s.Count) }); len(fitted) > 0 {
+	isFitted := func(s recording.Source) bool { return s.Samples.Times != nil || hasRows(s.Count) }
+	if fitted := lists.Where(cameras, isFitted); len(fitted) > 0 {
 		return fitted
 	}
 	return cameras

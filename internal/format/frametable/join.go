@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"example.com/diffeolab/internal/format/recording"
-	"example.com/diffeolab/internal/format/userfile"
 	"example.com/diffeolab/internal/format/usertable"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/naming"
@@ -35,6 +34,10 @@ func join(folder string, paths []string, commands string, size frame.Size) (reco
 		return nil, err
 	}
 	logs := lists.Where(j.indexes, func(t *usertable.Table) bool { return hasValues(fieldsOf(t)) })
+	// Tables further down are then copies, or of other runs.
+	if top := lists.Where(logs, func(t *usertable.Table) bool { return j.isAtTop(t.Path) }); len(top) > 0 {
+		logs = top
+	}
 	if len(logs) > 1 {
 		names := lists.Map(logs, func(t *usertable.Table) string { return j.relative(t.Path) })
 		return nil, notALog{fmt.Errorf("%s holds several tables of frames, %s: give the one to read, or name it log.csv", folder, naming.List(names))}
@@ -79,7 +82,7 @@ func (j *joiner) read(paths []string, commands string) error {
 	for _, path := range paths {
 		table, err := Read(path)
 		switch {
-		case err != nil && isSurelyTable(path) && filepath.Dir(path) == filepath.Clean(j.folder):
+		case err != nil && isSurelyTable(path) && j.isAtTop(path):
 			failures = append(failures, err)
 		case err != nil:
 		case len(ImageColumns(table)) > 0:
@@ -111,6 +114,8 @@ func (j *joiner) read(paths []string, commands string) error {
 func isSurelyTable(path string) bool {
 	return IsTable(path) || isLogName(path) || usertable.IsParquet(path)
 }
+
+func (j *joiner) isAtTop(path string) bool { return filepath.Dir(path) == filepath.Clean(j.folder) }
 
 func (j *joiner) relative(path string) string {
 	if within, err := filepath.Rel(j.folder, path); err == nil && filepath.IsLocal(within) {
@@ -225,19 +230,4 @@ func withUniqueNames(tables []recording.Source) []recording.Source {
 		}
 	}
 	return tables
-}
-
-// tablesBelow lists the files that may be tables, in a folder and those near it.
-func tablesBelow(folder string) []string {
-	var paths []string
-	for _, below := range foldersBelow(folder, tableDepth) {
-		// Files by the score are labels or the like, one for each frame.
-		const most = 20
-		if found := userfile.In(below, mayBeTable); len(found) <= most {
-			paths = append(paths, found...)
-		} else {
-			paths = append(paths, lists.Where(found, func(path string) bool { return below == folder && IsTable(path) })...)
-		}
-	}
-	return paths
 }

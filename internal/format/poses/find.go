@@ -26,6 +26,8 @@ type Layout struct {
 	position []int
 	// orientation is a yaw; roll, pitch and yaw; a quaternion's x, y, z and w; or a matrix by rows.
 	orientation []int
+	// wraps says that the yaw jumps by a full turn, as only an angle does.
+	wraps bool
 }
 
 // The forms of an orientation, by their numbers of columns.
@@ -42,7 +44,9 @@ func (l Layout) Columns() []int {
 }
 
 // IsSure reports whether the columns can only be a pose. Angles alone may as well be a joystick's axes.
-func (l Layout) IsSure() bool { return len(l.position) > 0 || len(l.orientation) >= quaternion }
+func (l Layout) IsSure() bool {
+	return len(l.position) > 0 || len(l.orientation) >= quaternion || l.wraps
+}
 
 // Form names the orientation's form, for a message.
 func (l Layout) Form() string {
@@ -61,7 +65,11 @@ func Find(columns []Column) (Layout, bool) {
 
 // InOrder takes columns of any names for a yaw, or for x, y and yaw, or for x, y, z, roll, pitch and yaw.
 func InOrder(count int) (Layout, bool) {
-	layout, known := map[int]Layout{1: {nil, []int{0}}, 3: {[]int{0, 1}, []int{2}}, 6: {[]int{0, 1, 2}, []int{3, 4, 5}}}[count]
+	layout, known := map[int]Layout{
+		1: {orientation: []int{0}},
+		3: {position: []int{0, 1}, orientation: []int{2}},
+		6: {position: []int{0, 1, 2}, orientation: []int{3, 4, 5}},
+	}[count]
 	return layout, known
 }
 
@@ -150,17 +158,33 @@ func byNames(columns []Column) (Layout, bool) {
 	for _, v := range vectors {
 		if v.pick("yaw") != nil && (v.isCalled(angleWords) || slices.Equal(v.stem, place.stem)) {
 			layout.orientation = append(v.pick("roll", "pitch"), v.pick("yaw")...)
+			yaw := columns[v.columns["yaw"]].Values
+			layout.wraps = wraps(yaw, 360) || wraps(yaw, 2*math.Pi)
 			return layout, true
 		}
 	}
 	return layout, false
 }
 
+// wraps reports whether values change little from row to row, except for jumps of nearly a turn.
+func wraps(values []float64, turn float64) bool {
+	jumps := 0
+	for i := 1; i < len(values); i++ {
+		switch step := math.Abs(values[i]-values[i-1]) / turn; {
+		case step > 0.75 && step < 1+rounding:
+			jumps++
+		case step > 0.25:
+			return false
+		}
+	}
+	return jumps > 0
+}
+
 // byNumbers recognises the rows of a 3×4 or 4×4 matrix, or else a position followed by a quaternion's x, y, z and w.
 func byNumbers(columns []Column) (Layout, bool) {
 	for _, layout := range []Layout{
-		{[]int{3, 7, 11}, []int{0, 1, 2, 4, 5, 6, 8, 9, 10}},
-		{[]int{0, 1, 2}, []int{3, 4, 5, 6}},
+		{position: []int{3, 7, 11}, orientation: []int{0, 1, 2, 4, 5, 6, 8, 9, 10}},
+		{position: []int{0, 1, 2}, orientation: []int{3, 4, 5, 6}},
 	} {
 		isRotation := isOrthonormal
 		if len(layout.orientation) == quaternion {
@@ -170,7 +194,7 @@ func byNumbers(columns []Column) (Layout, bool) {
 		for first := 0; first+len(layout.Columns()) <= len(columns); first++ {
 			shift := func(i int) int { return first + i }
 			if orientation := lists.Map(layout.orientation, shift); mostRows(columns, orientation, isRotation) {
-				return Layout{lists.Map(layout.position, shift), orientation}, true
+				return Layout{position: lists.Map(layout.position, shift), orientation: orientation}, true
 			}
 		}
 	}

@@ -143,6 +143,8 @@ type Samples struct {
 	Count int
 	// Times share one origin across the recording. They are nil if the format has none.
 	Times []time.Duration
+	// Delay is how long after their Times messages were usually recorded: in transport, or by another clock.
+	Delay time.Duration
 	// Episodes change where a new episode starts. They are nil if there is only one.
 	Episodes []int
 	// Breaks marks the messages that must not be paired with the next one. It may be nil.

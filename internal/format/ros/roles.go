@@ -1,6 +1,7 @@
 package ros
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,10 +20,17 @@ const (
 	odometry
 	joints
 	joystick
+	pose
 	notACommand
 )
 
 var commandWords = []string{"cmd", "command", "commands", "action", "actions", "executed"}
+
+// goalWords mark the poses at which a robot is not.
+var goalWords = []string{"goal", "target", "initialpose", "setpoint"}
+
+// posePart matches a part of a position or an orientation, in a message of any type.
+var posePart = regexp.MustCompile(`\.((position|translation)\.[xyz]|(orientation|rotation)\.[xyzw])$`)
 
 func (t *topic) rank() rank {
 	words := strings.FieldsFunc(strings.ToLower(t.name), func(r rune) bool { return !unicode.IsLetter(r) })
@@ -39,6 +47,8 @@ func (t *topic) rank() rank {
 		return joints
 	case t.is("sensor_msgs/Joy"):
 		return joystick
+	case t.isPose() && !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(goalWords, word) }):
+		return pose
 	}
 	return notACommand
 }
@@ -47,13 +57,39 @@ func (t *topic) isVelocity() bool {
 	return t.is("geometry_msgs/Twist", "geometry_msgs/TwistStamped", "ackermann_msgs/AckermannDrive", "ackermann_msgs/AckermannDriveStamped")
 }
 
+func (t *topic) isPose() bool {
+	return t.is("geometry_msgs/Pose", "geometry_msgs/PoseStamped", "geometry_msgs/PoseWithCovarianceStamped",
+		"geometry_msgs/TransformStamped", "geometry_msgs/Pose2D")
+}
+
+// poseFields returns the indices of the fields that are parts of poses.
+func (t *topic) poseFields() []int {
+	return lists.Where(stats.Indices(len(t.fields)), func(i int) bool {
+		return t.is("geometry_msgs/Pose2D") || posePart.MatchString(t.fields[i].Path) && !t.is("sensor_msgs/JointState")
+	})
+}
+
+// isZero reports whether a kept field never has another value.
+func (t *topic) isZero(field int) bool {
+	if t.kept == nil || t.kept.columns[t.fields[field].Path] == nil {
+		return false
+	}
+	return !slices.ContainsFunc(t.kept.columns[t.fields[field].Path].Numbers, func(v float64) bool { return v != 0 })
+}
+
 // commandFields returns the indices of the fields that make up a topic's command, and their meaning.
 func (t *topic) commandFields() ([]int, recording.Meaning) {
 	switch {
 	case t.isVelocity():
 		return t.below(".linear", ".angular", ".twist", ".speed", ".steering_angle", ".drive.speed", ".drive.steering_angle"), recording.Rate
 	case t.is("nav_msgs/Odometry"):
-		return t.below(".twist.twist.linear.x", ".twist.twist.angular.z"), recording.Rate
+		// Odometry from a camera or a laser often leaves the velocities out.
+		if rates := t.below(".twist.twist.linear.x", ".twist.twist.angular.z"); len(lists.Where(rates, t.isZero)) < len(rates) {
+			return rates, recording.Rate
+		}
+		return t.poseFields(), recording.Pose
+	case t.isPose():
+		return t.poseFields(), recording.Pose
 	case t.is("sensor_msgs/Joy"):
 		return t.below(".axes"), recording.Rate
 	case t.is("sensor_msgs/JointState", "trajectory_msgs/JointTrajectory"):
@@ -84,10 +120,13 @@ func (t *topic) below(paths ...string) (indices []int) {
 	return indices
 }
 
-// assignRoles marks the topics of the best rank as commands, and joint positions as state.
+// assignRoles marks the topics of the best rank as commands, joint positions as state, and all poses as poses.
 func assignRoles(topics []*topic) {
 	best := notACommand
 	for _, t := range topics {
+		for _, i := range t.poseFields() {
+			t.fields[i].Meaning = recording.Pose
+		}
 		if fields, _ := t.commandFields(); len(fields) > 0 {
 			best = min(best, t.rank())
 		}

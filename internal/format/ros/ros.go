@@ -22,7 +22,7 @@ type Recording struct {
 	path   string
 	bag    *bag.Bag
 	topics []*topic // by name
-	origin int64    // the earliest time of recording, in nanoseconds
+	clock  clock
 	paired *triples // nil unless the bag has the Y0, U0, Y1 layout
 }
 
@@ -41,7 +41,7 @@ func Open(ctx context.Context, path string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Recording{path: path, bag: b, origin: math.MaxInt64}
+	r := &Recording{path: path, bag: b, clock: clock{origin: math.MaxInt64}}
 	if err := r.listTopics(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
@@ -66,7 +66,7 @@ func (r *Recording) listTopics(ctx context.Context) error {
 		return of[source]
 	}
 	err := r.bag.Scan(ctx, func(m bag.Message) error {
-		r.origin = min(r.origin, m.Time)
+		r.clock.origin, r.clock.end = min(r.clock.origin, m.Time), max(r.clock.end, m.Time)
 		topicOf(m.Topic).add(m)
 		return nil
 	})
@@ -77,13 +77,20 @@ func (r *Recording) listTopics(ctx context.Context) error {
 		topicOf(source)
 	}
 	slices.SortStableFunc(r.topics, func(a, b *topic) int { return strings.Compare(a.name, b.name) })
+	for _, t := range r.topics {
+		// The paper's triples are matched by equal times, whatever those are.
+		if t.camera != nil && !isTripleName(t.name) {
+			r.clock.leaveOutUnstarted(t)
+			r.clock.findResets(t)
+		}
+	}
 	uses := map[string]int{}
 	for _, t := range r.topics {
 		uses[t.name]++
 		if uses[t.name] > 1 { // one name, another type
 			t.name += fmt.Sprint("#", uses[t.name])
 		}
-		t.kept.sort()
+		t.kept.sort(&r.clock)
 		if t.camera != nil && t.kept.interleaved() {
 			return fmt.Errorf("the files in %s hold %s at the same times, so they are not one recording: give one of them", r.path, t.name)
 		}
@@ -155,8 +162,8 @@ func (r *Recording) Read(ctx context.Context, requests ...recording.Request) ([]
 			all[i] = r.paired.samples(requests[i].Fields)
 			continue
 		}
-		tables[i].sort()
-		all[i] = tables[i].samples(r.origin, t.local(requests[i].Fields))
+		tables[i].sort(&r.clock)
+		all[i] = tables[i].samples(&r.clock, t.local(requests[i].Fields))
 		if t.hasSeveralPublishers() {
 			holdValues(all[i])
 		}
@@ -187,7 +194,7 @@ func (r *Recording) Frames(ctx context.Context, stream string, wanted []int, yie
 
 // Notes implements recording.Recording.
 func (r *Recording) Notes() []string {
-	notes := slices.Clone(r.bag.Losses)
+	notes := slices.Concat(r.bag.Losses, r.clock.allNotes())
 	for _, t := range r.topics {
 		if t.empty > 0 && t.count > 0 {
 			notes = append(notes, fmt.Sprintf("%d messages of %s hold no image, and were left out.", t.empty, t.name))

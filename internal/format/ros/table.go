@@ -24,6 +24,7 @@ type table struct {
 type row struct {
 	recorded, stamp int64 // in nanoseconds; stamp is the header's, or 0
 	stored          int   // the row's index before sorting
+	index           int   // the message's place in the bag
 	at              bag.Location
 	source          *bag.Topic
 }
@@ -42,7 +43,7 @@ func (t *table) add(m bag.Message, value msg.Value, maxArray int) {
 		t.leaves.MaxArray = maxArray
 		t.leaves.Walk(value)
 	}
-	t.rows = append(t.rows, row{m.Time, value.Stamp(), len(t.rows), m.At, m.Topic})
+	t.rows = append(t.rows, row{m.Time, value.Stamp(), len(t.rows), m.Index, m.At, m.Topic})
 }
 
 func (t *table) store(path []byte, leaf msg.Value) {
@@ -73,9 +74,11 @@ func resized[T any](values []T, n int, missing T) []T {
 }
 
 // sort puts the rows in order of recording, since chunks and split files need not be.
-func (t *table) sort() {
+func (t *table) sort(c *clock) {
 	if t != nil {
-		slices.SortStableFunc(t.rows, func(a, b row) int { return cmp.Compare(a.recorded, b.recorded) })
+		slices.SortStableFunc(t.rows, func(a, b row) int {
+			return cmp.Or(c.run(a)-c.run(b), cmp.Compare(a.recorded, b.recorded))
+		})
 	}
 }
 
@@ -92,12 +95,12 @@ func (t *table) interleaved() bool {
 }
 
 // stampsAgree reports whether the headers' stamps are on the recorder's clock:
-// they rise, and stay within a second of it. They are then the better times,
+// they rise within each run, and stay within a second of it. They are then the better times,
 // free of the delays of transport.
-func (t *table) stampsAgree() bool {
+func (t *table) stampsAgree(c *clock) bool {
 	near := 0
 	for i, r := range t.rows {
-		if i > 0 && (r.stamp <= t.rows[i-1].stamp || r.stamp == 0) {
+		if i > 0 && (c.since(r.stamp, c.run(r)) <= c.since(t.rows[i-1].stamp, c.run(t.rows[i-1])) || r.stamp == 0) {
 			return false
 		}
 		if time.Duration(r.recorded-r.stamp).Abs() < time.Second {
@@ -107,14 +110,15 @@ func (t *table) stampsAgree() bool {
 	return 10*near > 9*len(t.rows) && t.rows[0].stamp != 0
 }
 
-func (t *table) samples(origin int64, paths []string) recording.Samples {
-	s := recording.Samples{Count: len(t.rows), Times: make([]time.Duration, len(t.rows))}
-	stamped := t.stampsAgree()
-	for i, r := range t.rows {
-		s.Times[i] = time.Duration(r.recorded - origin)
-		if stamped {
-			s.Times[i] = time.Duration(r.stamp - origin)
-		}
+func (t *table) samples(c *clock, paths []string) recording.Samples {
+	s := recording.Samples{Count: len(t.rows)}
+	s.Times = lists.Map(t.rows, func(r row) time.Duration { return c.since(r.recorded, c.run(r)) })
+	if t.stampsAgree(c) {
+		s.Times = lists.Map(t.rows, func(r row) time.Duration { return c.since(r.stamp, c.run(r)) })
+		s.Delay = stats.Median(lists.Map(t.rows, func(r row) time.Duration { return time.Duration(r.recorded - r.stamp) }))
+	}
+	if len(c.resets) > 0 {
+		s.Episodes = lists.Map(t.rows, c.run)
 	}
 	s.Columns = lists.Map(paths, func(path string) recording.Column { return t.column(path, stats.Indices(len(t.rows))) })
 	return s

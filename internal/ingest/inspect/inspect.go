@@ -67,9 +67,9 @@ func describePlan(text *page, c *tolog.Conversion, command []string) {
 		line += " " + choice.Argument()
 	}
 	text.line("")
-	rows := [][]string{{"Command", "Training pairs", "Test pairs"}}
+	rows := [][]string{{"Command", "Training pairs", "Test pairs", "Means"}}
 	for _, n := range c.Counts() {
-		rows = append(rows, []string{n.Command, strconv.Itoa(n.Pairs[robotlog.Train]), strconv.Itoa(n.Pairs[robotlog.Test])})
+		rows = append(rows, []string{n.Command, strconv.Itoa(n.Pairs[robotlog.Train]), strconv.Itoa(n.Pairs[robotlog.Test]), n.Means})
 	}
 	text.table(rows)
 	text.line("To read it this way:\n  %s", printable(line))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -148,10 +149,14 @@ func (p *planner) reportLag(timing timing) {
 	switch {
 	case timing.score() < explainsSomething:
 		p.chose("lag", lag, "No lag is assumed, as the commands explain little of the motion at any")
+		if frames := p.delayInFrames(); frames > 1 {
+			p.warnf("The frames' stamps are %v behind the recorder. If that is the camera's clock and not a delay in transport, give --lag=%d.",
+				p.delay.Round(time.Millisecond), -frames)
+		}
 	case timing.lag == 0:
 		p.chose("lag", lag, "Motion follows its command at once")
 	case timing.lag < 0:
-		p.chose("lag", lag, "The command is recorded a frame after its motion")
+		p.chose("lag", lag, "The command is recorded %s after its motion", english.Plural(-timing.lag, "frame", ""))
 	default:
 		p.chose("lag", lag, "Motion follows its command by %s", english.Plural(timing.lag, "frame", ""))
 	}

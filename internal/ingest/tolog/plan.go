@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize/english"
@@ -24,6 +25,8 @@ type planner struct {
 	camera   recording.Stream
 	timeline *pairing.Timeline
 	command  command
+	// delay is how much further the frames' stamps are behind the recorder than the commands'.
+	delay time.Duration
 	// state has a column per state field, with a value per frame of the timeline.
 	state       [][]float64
 	stateFields []streams.Field
@@ -123,6 +126,7 @@ func (p *planner) layOut(frames recording.Samples, command []streams.Reading) (e
 	switch {
 	case timed >= 0:
 		clock = pairing.Timed
+		p.delay = frames.Delay - command[timed].Samples.Delay
 		if table := command[timed].Samples; table.Episodes != nil && frames.Episodes == nil {
 			frames.Episodes = pairing.Hold(table, frames.Times)
 		}

@@ -3,6 +3,7 @@ package tolog
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/diffeolab/internal/format/poses"
@@ -28,7 +29,7 @@ func (p *planner) stepsOfPoses(readings []streams.Reading) ([]streams.Reading, e
 		return samples.Times == nil || !math.IsNaN(readings[0].Column.Numbers[i])
 	})
 	columns := lists.Map(readings, func(r streams.Reading) poses.Column {
-		return poses.Column{Name: r.Name(), Values: series.Pick(r.Column.Numbers, kept)}
+		return poses.Column{Name: strings.TrimPrefix(r.Name(), r.Stream.Name+"."), Values: series.Pick(r.Column.Numbers, kept)}
 	})
 	layout, found := poses.Find(columns)
 	found = found && len(layout.Columns()) == len(columns)

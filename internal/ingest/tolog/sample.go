@@ -54,10 +54,21 @@ func (p *planner) possibleLags() []int {
 		reach = min(max(leastReach, int(time.Second/period)), mostReach)
 	}
 	lags := []int{0, 1, -1}
+	for lag := -1 - min(p.delayInFrames(), mostReach); lag < -1; lag++ {
+		lags = append(lags, lag)
+	}
 	for lag := 2; lag <= reach; lag++ {
 		lags = append(lags, lag)
 	}
 	return lags
+}
+
+// delayInFrames is the lag to be taken off if the camera's clock is behind, rather than its frames slow to arrive.
+func (p *planner) delayInFrames() int {
+	if p.timeline.Period == 0 {
+		return 0
+	}
+	return int(math.Round(float64(p.delay) / float64(p.timeline.Period)))
 }
 
 // timing is how much of the motion the commands explain at a lag, under a meaning.

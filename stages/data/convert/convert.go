@@ -34,7 +34,7 @@ func (s Settings) Options(scratch string) tolog.Options {
 var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "convert",
 	Doc: "Reads a recording into a log: pairs of frames of one size, each under a named command, split for training and testing. " +
-		"Its table has a row per command: pairs, validation_pairs, test_pairs, and the log's frames, width, height, lag and interval.",
+		"Its table has a row per command: pairs, validation_pairs, test_pairs, means (its mean values in the recording's own fields), and the log's frames, width, height, lag and interval.",
 	Makes: artifact.Log,
 	Roles: []pipeline.Role{{
 		Name: "model", Types: []pipeline.Type{artifact.Model}, Optional: true,
@@ -123,6 +123,7 @@ type fact struct {
 	Frames, Width, Height, Lag        int
 	Interval                          float64
 	Simulated                         bool
+	Means                             string
 }
 
 func facts(c *tolog.Conversion) []fact {
@@ -131,7 +132,7 @@ func facts(c *tolog.Conversion) []fact {
 	for _, n := range c.Counts() {
 		rows = append(rows, fact{
 			n.Command, n.Pairs[robotlog.Train], n.Pairs[robotlog.Validation], n.Pairs[robotlog.Test],
-			len(c.Steps), h.Size.Width, h.Size.Height, h.Lag, h.Interval, h.Simulated,
+			len(c.Steps), h.Size.Width, h.Size.Height, h.Lag, h.Interval, h.Simulated, n.Means,
 		})
 	}
 	return rows

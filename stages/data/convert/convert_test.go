@@ -90,7 +90,7 @@ func TestBadInputIsNamedAndLeavesNothing(t *testing.T) {
 	for want, spoil := range map[string]func(files){
 		"log.csv, line 13: @/vidéo/12.png: the image is missing":        func(f files) { delete(f, "vidéo/12.png") },
 		"log.csv, line 20: @/vidéo/19.png: the image cannot be read":    func(f files) { f["vidéo/19.png"] = f["vidéo/19.png"][:60] },
-		"log.csv, line 2: @/vidéo/1.png: this is not a PNG, JPEG":     func(f files) { f["vidéo/1.png"] = "" },
+		"log.csv, line 2: @/vidéo/1.png: this is not a PNG, JPEG":       func(f files) { f["vidéo/1.png"] = "" },
 		"log.csv, line 6: @/vidéo/5.png: the frame is 4x4, but the":     func(f files) { f["vidéo/5.png"] = png(t, frame.New(frame.Size{Width: 4, Height: 4}, 3)) },
 		"5.png: the image cannot be read: a frame of 20000x1 pixels is": func(f files) { f["vidéo/5.png"] = string(huge) },
 		"log.csv, line 4: the row names no image":                       func(f files) { f["log.csv"] = strings.Replace(f["log.csv"], "vidéo/3.png", "", 1) },

@@ -51,6 +51,8 @@ type Message struct {
 	Topic *Topic
 	Time  int64 // when it was recorded, in nanoseconds
 	At    Location
+	// Index counts the messages in stored order.
+	Index int
 	// Head is the start of the serialised message, often all of it.
 	Head  []byte
 	whole bool
@@ -112,6 +114,7 @@ func (b *Bag) Scan(ctx context.Context, visit func(Message) error) error {
 	count := 0
 	for i, p := range b.parts {
 		loss, err := p.scan(ctx, &b.topics, func(m Message) (err error) {
+			m.Index = count
 			count++
 			m.At.part = int32(i)
 			// rosbag2 can compress each message; no CDR header looks like zstd's magic.
