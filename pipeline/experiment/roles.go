@@ -47,7 +47,8 @@ func (l *loader) linkInputs(d *draft) error {
 		return err
 	}
 	for i, role := range roles {
-		if len(d.From[i]) > 0 || role.Optional {
+		nothingToGather := role.Gather && len(roles) == 1 && removed > 0
+		if len(d.From[i]) > 0 || role.Optional && !nothingToGather {
 			continue
 		}
 		if removed > 0 {

@@ -87,6 +87,10 @@ func (t Target) Publish(ctx context.Context, o Outputs) (Summary, error) {
 		}
 		return p.Summary, nil
 	}
+	// A stage that is partly made anew keeps no old points: its code or packages may have changed since.
+	for _, item := range p.Items {
+		delete(p.old.Recipes, item.Job.Stage.Name)
+	}
 	kept := p.draftManifest()
 	if err := p.hashOnDisk(ctx); err != nil {
 		return Summary{}, err

@@ -83,6 +83,13 @@ func Group(t *table.Table, keys ...table.Column) Groups {
 	return g
 }
 
+// Mark adds a reason why group i is incomplete, unless it is "".
+func (g Groups) Mark(i int, reason string) {
+	if reason != "" {
+		g.missing[i] = append(g.missing[i], reason)
+	}
+}
+
 // Table returns a row per group: its keys, the given columns, and what it misses.
 func (g Groups) Table(columns ...table.Column) *table.Table {
 	firsts := make([]int, len(g.Rows))
@@ -118,28 +125,6 @@ func (g Groups) Summarise(f formula.Formula) (c table.Column, err error) {
 		}
 	}
 	return c, nil
-}
-
-// Replicates returns the numbers in some rows, leaving out empty cells. If over
-// has keys, such as the seed, rows that share them count once, by their mean.
-func Replicates(values table.Column, rows []int, over ...table.Column) []float64 {
-	replicates := slices.Chunk(rows, 1)
-	if len(over) > 0 {
-		replicates = slices.Values(Partition(rows, over...))
-	}
-	var out []float64
-	for replicate := range replicates {
-		sum, n := 0.0, 0.0
-		for _, row := range replicate {
-			if v := values.Values[row]; !v.IsNull() {
-				sum, n = sum+v.Float(), n+1
-			}
-		}
-		if n > 0 {
-			out = append(out, sum/n)
-		}
-	}
-	return out
 }
 
 // Numeric refuses a column that holds text.

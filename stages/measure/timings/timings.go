@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
@@ -31,6 +32,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Roles:    []pipeline.Role{{Name: "timed", Doc: "The timed stages.", Gather: true, Timings: true}},
 	Defaults: Settings{Shape: gather.DefaultShape},
 	Check:    func(s Settings) error { return s.Check() },
+	Preview:  preview,
 	Run: func(ctx context.Context, job *pipeline.Job, s Settings) error {
 		t, err := gather.GatherWith(ctx, job.Inputs("timed"), s.rowsOf)
 		if err != nil {
@@ -39,6 +41,20 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		return s.Finish(job, t)
 	},
 })
+
+func preview(s Settings, inputs []pipeline.Heading) ([]string, error) {
+	measured := s.measurements(&pipeline.Timings{Seconds: []float64{0}, PeakBytes: []int64{0}}).Names()
+	inputs = slices.Clone(inputs)
+	for i, in := range inputs {
+		if len(s.Facts) > 0 {
+			in.Columns = lists.Map(s.Facts, func(f formula.Formula) string { return f.Name })
+		}
+		if in.Columns != nil {
+			inputs[i].Columns = slices.Concat(in.Columns, measured)
+		}
+	}
+	return s.Preview(gather.Outline(inputs))
+}
 
 func (s Settings) rowsOf(in *pipeline.Input) (*table.Table, error) {
 	if in.Timings == nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
 	"example.com/diffeolab/internal/table/query"
@@ -49,10 +50,11 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "claims",
 	Doc: "Tests claims against the tables of other stages, and writes claims.csv with a verdict for each: " +
 		"reproduced, not reproduced or inconclusive.",
-	Makes: artifact.Claims,
-	Roles: []pipeline.Role{{Name: "data", Doc: "The stages whose tables are tested. The verdicts of a claims stage among them are listed first.", Gather: true}},
-	Check: check,
-	Run:   run,
+	Makes:   artifact.Claims,
+	Roles:   []pipeline.Role{{Name: "data", Doc: "The stages whose tables are tested. The verdicts of a claims stage among them are listed first.", Gather: true}},
+	Check:   check,
+	Preview: preview,
+	Run:     run,
 })
 
 func check(s Settings) error {
@@ -71,9 +73,28 @@ func check(s Settings) error {
 	return nil
 }
 
+// preview refuses claims that name a table or a column which the inputs will not have.
+func preview(s Settings, inputs []pipeline.Heading) ([]string, error) {
+	stages := lists.Map(inputs, func(in pipeline.Heading) string { return in.Stage })
+	for _, c := range s.Claims {
+		for _, name := range c.Tables {
+			if !slices.Contains(stages, name) {
+				return nil, pipeline.Invalid("claims", "%q: table: from has no stage %q; %s", c.Claim, name, naming.Hint(name, stages))
+			}
+		}
+		isTested := func(in pipeline.Heading) bool { return len(c.Tables) == 0 || slices.Contains(c.Tables, in.Stage) }
+		if outline := gather.Outline(lists.Where(inputs, isTested)); outline != nil {
+			if _, err := c.test(outline); err != nil {
+				return nil, pipeline.Invalid("claims", "%q: %v", c.Claim, err)
+			}
+		}
+	}
+	return nil, nil
+}
+
 func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	var inputs []*pipeline.Input
-	var lists []*table.Table
+	var earlierClaims []*table.Table
 	for _, in := range job.Inputs("data") {
 		if in.Type != artifact.Claims {
 			inputs = append(inputs, in)
@@ -86,7 +107,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		if err != nil {
 			return err
 		}
-		lists = append(lists, earlier)
+		earlierClaims = append(earlierClaims, earlier)
 	}
 	results := make([]result, len(s.Claims))
 	for i, c := range s.Claims {
@@ -102,7 +123,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		}
 	}
 
-	all := query.Stack(append(lists, table.FromRows(results))...)
+	all := query.Stack(append(earlierClaims, table.FromRows(results))...)
 	counts := map[string]int{}
 	for _, cell := range all.Columns[all.Index("verdict")].Values {
 		counts[cell.String()]++
@@ -123,15 +144,6 @@ func (c Claim) gather(ctx context.Context, inputs []*pipeline.Input) (*table.Tab
 	// A stage that is alone in from has no name here, and leaves no choice.
 	if len(c.Tables) == 0 || inputs[0].Stage == "" {
 		return gather.Gather(ctx, inputs)
-	}
-	var stages []string
-	for _, in := range inputs {
-		stages = append(stages, in.Stage)
-	}
-	for _, name := range c.Tables {
-		if !slices.Contains(stages, name) {
-			return nil, fmt.Errorf("table: from has no stage %q; %s", name, naming.Hint(name, slices.Compact(stages)))
-		}
 	}
 	unlisted := func(in *pipeline.Input) bool { return !slices.Contains(c.Tables, in.Stage) }
 	return gather.Gather(ctx, slices.DeleteFunc(slices.Clone(inputs), unlisted))

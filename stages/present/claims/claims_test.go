@@ -63,7 +63,6 @@ func TestVerdicts(t *testing.T) {
 func TestAMistakenTestIsAnErrorNotAVerdict(t *testing.T) {
 	for want, claim := range map[string]Claim{
 		`did you mean "error"`:      {Tables: []string{"errors"}, Measure: formula.Parse("mean(eror) < 1")},
-		`did you mean "errors"`:     {Tables: []string{"erors"}, Measure: formula.Parse("mean(error) < 1")},
 		"needs at_least or at_most": {Tables: []string{"errors"}, Measure: formula.Parse("mean(error)")},
 	} {
 		_, err := stagetest.Run(t, Kind, func(s *Settings) { s.Claims = []Claim{claim} }, inputs(t))

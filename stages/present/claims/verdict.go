@@ -53,17 +53,17 @@ func (c Claim) test(all *table.Table) (result, error) {
 	r := result{Claim: c.Claim, Source: c.Source, Data: "real", Measured: math.NaN(), MeasuredCI: math.NaN()}
 	r.Verdict, r.Test = inconclusive, c.describe()
 	r.Basis, r.Addition, r.Headline = c.Basis, c.Addition, c.Headline
-	switch {
-	case c.Analytic:
-		r.Data = "analytic"
-	case all.Simulated:
-		r.Data = "simulated"
-	case query.CountMissing(all) == all.Len():
-		r.Data = "missing"
-	}
 	t, err := c.Apply(all)
 	if err != nil {
 		t = all // If points are missing, their columns may be too.
+	}
+	switch {
+	case c.Analytic:
+		r.Data = "analytic"
+	case t.Simulated:
+		r.Data = "simulated"
+	case query.CountMissing(all) == all.Len():
+		r.Data = "missing"
 	}
 	if n := query.CountMissing(t); n > 0 {
 		r.Reason = fmt.Sprintf("Points are missing from %d of the %d rows that it needs.", n, t.Len())

@@ -18,7 +18,7 @@ func (s Shape) best(t *table.Table) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	over, err := Repeats(t, s.Over)
+	repeats, err := NewRepeats(t, s.Over, s.Pool)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (s Shape) best(t *table.Table) (*table.Table, error) {
 	groups := query.Group(t, keys...)
 	var scores []table.Column
 	for _, name := range []string{"validation", "test"} {
-		if !slices.Contains(split.Values, table.Text(name)) {
+		if t.Len() > 0 && !slices.Contains(split.Values, table.Text(name)) {
 			return nil, pipeline.Invalid("best", "no row's split is %s: "+
 				"give the log both a validation and a holdout share, and filter neither out", name)
 		}
@@ -42,7 +42,11 @@ func (s Shape) best(t *table.Table) (*table.Table, error) {
 		for i, all := range groups.Rows {
 			rows[i] = slices.DeleteFunc(slices.Clone(all), inOtherSplit)
 		}
-		mean, interval, _ := average(table.Column{Name: name + "_" + score.Name, Values: score.Values}, rows, over)
+		ofSplit := table.Column{Name: name + "_" + score.Name, Values: score.Values}
+		mean, interval, _, err := repeats.average(ofSplit, groups, rows)
+		if err != nil {
+			return nil, Blame("best", err)
+		}
 		scores = append(scores, mean, interval)
 	}
 

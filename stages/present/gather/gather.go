@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/query"
@@ -28,9 +29,12 @@ func GatherWith(ctx context.Context, inputs []*pipeline.Input, rowsOf func(*pipe
 	tables := make([]*table.Table, len(inputs))
 	err := parallel.For(ctx, len(inputs), func(i int) (err error) {
 		in := inputs[i]
-		t := table.New(table.Texts(query.Missing, []string{in.Missing}))
+		t := missingPoint(in.Missing)
 		if in.Missing == "" {
 			t, err = rowsOf(in)
+		}
+		if err == nil && t.Len() == 0 && slices.ContainsFunc(in.Axes, func(axis pipeline.Value) bool { return isSeed(axis.Name) }) {
+			t = missingPoint("its table has no rows") // or a mean would lose a seed unnoticed
 		}
 		if err == nil {
 			tables[i] = withAxes(t, in.Axes)
@@ -40,7 +44,43 @@ func GatherWith(ctx context.Context, inputs []*pipeline.Input, rowsOf func(*pipe
 	if err != nil {
 		return nil, err
 	}
+	markSimulated(tables)
 	return missingLast(query.Stack(tables...)), nil
+}
+
+func missingPoint(reason string) *table.Table {
+	return table.New(table.Texts(query.Missing, []string{reason}))
+}
+
+func isSeed(name string) bool { return name == "seed" || strings.HasSuffix(name, ".seed") }
+
+// simulatedColumn says of each row whether a simulator made its data.
+const simulatedColumn = "simulated"
+
+// markSimulated gives every table that column, if only some of them are simulated.
+func markSimulated(tables []*table.Table) {
+	measured := lists.Where(tables, func(t *table.Table) bool { return query.CountMissing(t) < t.Len() })
+	simulated := lists.Where(measured, func(t *table.Table) bool { return t.Simulated })
+	if len(simulated) == 0 || len(simulated) == len(measured) {
+		return
+	}
+	for _, t := range measured {
+		if t.Index(simulatedColumn) < 0 {
+			t.Set(table.Repeat(simulatedColumn, table.Bool(t.Simulated), t.Len()))
+		}
+	}
+}
+
+// AnySimulated reports whether a simulator may have made any of some rows of t.
+func AnySimulated(t *table.Table, rows []int) bool {
+	i := t.Index(simulatedColumn)
+	if i < 0 || len(rows) == 0 {
+		return t.Simulated
+	}
+	return t.Simulated && slices.ContainsFunc(rows, func(row int) bool {
+		v := t.Columns[i].Values[row]
+		return v != table.Bool(false) && (!v.IsNull() || query.Reason(t, row) == "")
+	})
 }
 
 // Read returns the table of one input.
@@ -52,7 +92,7 @@ func Read(in *pipeline.Input) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := t.Index("simulated"); i >= 0 && slices.Contains(t.Columns[i].Values, table.Bool(true)) {
+	if i := t.Index(simulatedColumn); i >= 0 && slices.Contains(t.Columns[i].Values, table.Bool(true)) {
 		t.Simulated = true
 	}
 	return t, nil

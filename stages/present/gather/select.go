@@ -2,7 +2,6 @@ package gather
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
@@ -30,9 +29,12 @@ func (s Select) Apply(t *table.Table) (*table.Table, error) {
 		}
 	}
 	if s.Filter.IsSet() {
-		t, err = query.Filter(t, s.Filter, groups)
+		if t, err = query.Filter(t, s.Filter, groups); err != nil {
+			return nil, Blame("filter", err)
+		}
+		t.Simulated = AnySimulated(t, query.Rows(t))
 	}
-	return t, Blame("filter", err)
+	return t, nil
 }
 
 // Columns evaluates the formulas of the setting key, leaving out unset ones.
@@ -40,21 +42,6 @@ func Columns(t *table.Table, key string, formulas ...formula.Formula) ([]table.C
 	set := slices.DeleteFunc(slices.Clone(formulas), func(f formula.Formula) bool { return !f.IsSet() })
 	columns, err := query.Evaluate(t, set...)
 	return columns, Blame(key, err)
-}
-
-// Repeats evaluates the setting over. If that is unset, the repeats are the
-// seeds, where there are several: rows of one seed are not independent, and a
-// baseline's row recurs beside every model.
-func Repeats(t *table.Table, over []formula.Formula) ([]table.Column, error) {
-	if len(over) > 0 {
-		return Columns(t, "over", over...)
-	}
-	notSeed := func(c table.Column) bool { return c.Name != "seed" && !strings.HasSuffix(c.Name, ".seed") }
-	seeds := slices.DeleteFunc(slices.Clone(t.Columns), notSeed)
-	if len(query.Partition(query.Rows(t), seeds...)) < 2 {
-		return nil, nil
-	}
-	return seeds, nil
 }
 
 // Numbers is Columns for one formula that must give numbers.

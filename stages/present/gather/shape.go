@@ -19,6 +19,7 @@ type Shape struct {
 	Group     []formula.Formula `toml:"group" doc:"Columns to keep one row for each combination of, with what average, summarise or best make of its rows."`
 	Average   []formula.Formula `toml:"average" doc:"Columns to average in each group. Each gets a NAME_ci, half the width of its 95% confidence interval, and n counts what was averaged."`
 	Over      []formula.Formula `toml:"over" doc:"Columns whose values are the independent repeats for average and best. By default those are the seeds or, without several, the rows."`
+	Pool      []formula.Formula `toml:"pool" doc:"Settings or labels whose values are averaged within each repeat. A mean that would mix any others is refused."`
 	Summarise []formula.Formula `toml:"summarise" doc:"Summaries of each group, written NAME = FORMULA: \"slope = exponent(seconds, width)\"."`
 	Best      formula.Formula   `toml:"best" doc:"A score by which to rank the groups on rows whose split is validation. The table gives the best with their scores on the test split."`
 	Highest   bool              `toml:"highest" doc:"The best score is the highest, not the lowest."`
@@ -51,6 +52,10 @@ func (s Shape) Check() error {
 		pipeline.InvalidIf(len(s.Pivot) > 0 && !s.summarises(), "pivot", "needs average or summarise, to fill its cells"),
 		pipeline.InvalidIf(len(s.Over) > 0 && len(s.Average) == 0 && !s.Best.IsSet(),
 			"over", "has no effect without average or best"),
+		pipeline.InvalidIf(len(s.Pool) > 0 && len(s.Average) == 0 && !s.Best.IsSet(),
+			"pool", "has no effect without average or best"),
+		pipeline.InvalidIf(s.Highest && !s.Best.IsSet(), "highest", "has no effect without best"),
+		pipeline.InvalidIf(s.Top > 1 && !s.Best.IsSet(), "top", "has no effect without best; use sort and limit"),
 	)
 }
 
@@ -75,6 +80,7 @@ func (s Shape) Apply(t *table.Table) (*table.Table, error) {
 	if s.Limit > 0 { // Missing points stay: any of them might have come first.
 		dropped := func(row int) bool { return row >= s.Limit && query.Reason(t, row) == "" }
 		t = query.Take(t, slices.DeleteFunc(query.Rows(t), dropped))
+		t.Simulated = AnySimulated(t, query.Rows(t))
 	}
 	if t, err = s.choose(t); err != nil {
 		return nil, err
@@ -93,7 +99,7 @@ func (s Shape) summarise(t *table.Table) (*table.Table, error) {
 	}
 	pivoted := func(c table.Column) bool { return table.New(across...).Index(c.Name) >= 0 }
 	keys = append(slices.DeleteFunc(keys, pivoted), across...)
-	over, err := Repeats(t, s.Over)
+	repeats, err := NewRepeats(t, s.Over, s.Pool)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +111,10 @@ func (s Shape) summarise(t *table.Table) (*table.Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		mean, interval, n := average(c, groups.Rows, over)
+		mean, interval, n, err := repeats.average(c, groups, groups.Rows)
+		if err != nil {
+			return nil, Blame("average", err)
+		}
 		values, counts = append(values, mean, interval), append(counts, n)
 	}
 	if len(counts) > 0 && len(across) == 0 {
@@ -126,17 +135,21 @@ func (s Shape) summarise(t *table.Table) (*table.Table, error) {
 	return t, Blame("pivot", err)
 }
 
-// average returns each group's mean of c, its confidence interval, and the
-// number of repeats behind them.
-func average(c table.Column, groups [][]int, over []table.Column) (mean, interval, n table.Column) {
+// average returns the mean of c in each set of rows, with its interval and the
+// number of repeats. There is a set for each group, which is marked if its mean is incomplete.
+func (r Repeats) average(c table.Column, groups query.Groups, sets [][]int) (mean, interval, n table.Column, err error) {
 	mean.Name, interval.Name, n.Name = c.Name, c.Name+render.IntervalSuffix, "n"
-	for _, rows := range groups {
-		repeats := query.Replicates(c, rows, over...)
-		mean.Values = append(mean.Values, table.Float(stat.Mean(repeats, nil)))
-		interval.Values = append(interval.Values, table.Float(formula.HalfInterval(repeats)))
-		n.Values = append(n.Values, table.Int(len(repeats)))
+	for i, rows := range sets {
+		values, err := r.Of(c, rows)
+		if err != nil {
+			return mean, interval, n, err
+		}
+		groups.Mark(i, r.Lacks(c, rows))
+		mean.Values = append(mean.Values, table.Float(stat.Mean(values, nil)))
+		interval.Values = append(interval.Values, table.Float(formula.HalfInterval(values)))
+		n.Values = append(n.Values, table.Int(len(values)))
 	}
-	return mean, interval, n
+	return mean, interval, n, nil
 }
 
 // choose picks the columns. An interval follows its mean, and the mark of missing

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/table"
 	"example.com/diffeolab/internal/table/formula"
@@ -25,7 +26,7 @@ const quantity = "quantity"
 type data struct {
 	Settings
 	x, y, colour, label, low, high table.Column
-	series, facet, facetRow, over  []table.Column
+	series, facet, facetRow        []table.Column
 	simulated                      bool
 	fewest, most                   int    // repeats that a row averages
 	repeat                         string // what one of them is, such as a seed
@@ -46,18 +47,22 @@ func newData(all *table.Table, s Settings) (*data, error) {
 	if t.Len() == 0 && all.Len() > 0 {
 		return nil, pipeline.Invalid("filter", "no row passes %q", s.Filter)
 	}
-	d := &data{Settings: s, simulated: t.Simulated}
+	d := &data{Settings: s}
 	if n := query.CountMissing(t); n > 0 {
 		d.warnings = append(d.warnings, fmt.Sprintf("Points are missing from %d of %d rows.", n, t.Len()))
 	}
-	if err := d.evaluate(t); err != nil {
+	t, repeats, err := d.evaluate(t)
+	if err != nil {
 		return nil, err
 	}
-	d.keep(func(row int) bool {
+	placed := lists.Where(d.rows(), func(row int) bool {
 		return !d.x.Values[row].IsNull() && (d.Kind != heatmap || !d.y.Values[row].IsNull())
 	})
-	if d.Kind != scatter && d.Kind != pareto {
-		d.average()
+	d.simulated = gather.AnySimulated(t, lists.Where(placed, func(row int) bool { return !d.value().Values[row].IsNull() }))
+	if d.Kind == scatter || d.Kind == pareto {
+		d.take(placed)
+	} else if err := d.average(repeats, placed); err != nil {
+		return nil, err
 	}
 	d.blankWhatLogsCannotShow()
 	if d.value().Kind() == table.KindNull {
@@ -66,13 +71,27 @@ func newData(all *table.Table, s Settings) (*data, error) {
 	return d, nil
 }
 
-func (d *data) evaluate(t *table.Table) (err error) {
+// preview refuses settings that name columns which the inputs will not have.
+func preview(s Settings, inputs []pipeline.Heading) ([]string, error) {
+	outline := gather.Outline(inputs)
+	if outline == nil {
+		return nil, nil
+	}
+	t, err := s.Apply(outline)
+	if err == nil {
+		_, _, err = (&data{Settings: s}).evaluate(t)
+	}
+	return nil, err
+}
+
+// evaluate fills in the columns, and returns the table whose rows they have.
+func (d *data) evaluate(t *table.Table) (_ *table.Table, repeats gather.Repeats, err error) {
 	y, series := d.Y[0], d.Series
 	if len(d.Y) > 1 {
 		y = formula.Parse("value")
 		t, err = query.Lengthen(t, d.Y, quantity, y.Name)
 		if err != nil {
-			return gather.Blame("y", err)
+			return nil, repeats, gather.Blame("y", err)
 		}
 		if !names(slices.Concat(series, d.Facet, d.FacetRow, []formula.Formula{d.X}), quantity) {
 			series = append(slices.Clone(series), formula.Parse(quantity))
@@ -99,9 +118,9 @@ func (d *data) evaluate(t *table.Table) (err error) {
 	d.series = several("series", series...)
 	d.facet, d.facetRow = several("facet", d.Facet...), several("facet_row", d.FacetRow...)
 	if err == nil {
-		d.over, err = gather.Repeats(t, d.Over)
+		repeats, err = gather.NewRepeats(t, d.Over, d.Pool)
 	}
-	return err
+	return t, repeats, err
 }
 
 // quantityOf returns the quantity that a panel's rows show, if panels differ in it.
@@ -127,7 +146,7 @@ func (d *data) rows() []int { return query.Rows(table.New(d.x)) }
 
 func (d *data) columns() []*table.Column {
 	var all []*table.Column
-	for _, keys := range [][]table.Column{d.facetRow, d.facet, d.series, d.over} {
+	for _, keys := range [][]table.Column{d.facetRow, d.facet, d.series} {
 		for i := range keys {
 			all = append(all, &keys[i])
 		}
@@ -146,44 +165,55 @@ func (d *data) keep(wanted func(row int) bool) {
 	d.take(slices.DeleteFunc(d.rows(), func(row int) bool { return !wanted(row) }))
 }
 
-// average leaves one row for each spot, with the mean and spread of those there.
-func (d *data) average() {
+// average leaves one row for each spot, with the mean and spread of those of rows there.
+func (d *data) average(repeats gather.Repeats, rows []int) error {
 	keys := slices.Concat(d.facetRow, d.facet, d.series, []table.Column{d.x})
 	if d.Kind == heatmap {
 		keys = append(keys, d.y)
 	}
 	var firsts []int
 	var means, lows, highs []float64
-	for _, rows := range query.Partition(d.rows(), keys...) {
-		repeats := query.Replicates(*d.value(), rows, d.over...)
-		mean := stat.Mean(repeats, nil)
-		low, high := d.spread(mean, repeats)
+	incomplete := 0
+	for _, rows := range query.Partition(rows, keys...) {
+		values, err := repeats.Of(*d.value(), rows)
+		if err != nil {
+			return err
+		}
+		mean := stat.Mean(values, nil)
+		low, high := d.spread(mean, values)
 		if d.Low.IsSet() {
-			low = stat.Mean(query.Replicates(d.low, rows, d.over...), nil)
-			high = stat.Mean(query.Replicates(d.high, rows, d.over...), nil)
+			below, errLow := repeats.Of(d.low, rows)
+			above, errHigh := repeats.Of(d.high, rows)
+			if err := cmp.Or(errLow, errHigh); err != nil {
+				return err
+			}
+			low, high = stat.Mean(below, nil), stat.Mean(above, nil)
 		}
 		firsts = append(firsts, rows[0])
 		means = append(means, mean)
 		lows = append(lows, low)
 		highs = append(highs, high)
-		if n := len(repeats); n > 0 {
-			if slices.Min(repeats) == slices.Max(repeats) && len(d.over) == 0 {
-				n = 1 // Copies of a baseline.
-			}
+		if n := len(values); n > 0 {
 			d.fewest, d.most = min(cmp.Or(d.fewest, n), n), max(d.most, n)
 		}
+		if repeats.Lacks(*d.value(), rows) != "" {
+			incomplete++
+		}
+	}
+	if incomplete > 0 {
+		d.warnings = append(d.warnings, fmt.Sprintf("Values are missing from %d of %d means.", incomplete, len(means)))
 	}
 	d.repeat = "row"
-	if len(d.over) > 0 {
-		name := d.over[0].Name
+	if len(repeats.Over) > 0 {
+		name := repeats.Over[0].Name
 		d.repeat = name[strings.LastIndex(name, ".")+1:]
 	}
-	d.over = nil
 	d.take(firsts)
 	*d.value() = table.Floats(d.value().Name, means)
 	if d.Low.IsSet() || d.most > 1 && d.Band != "none" && d.Kind != heatmap {
 		d.low, d.high = table.Floats("low", lows), table.Floats("high", highs)
 	}
+	return nil
 }
 
 func (d *data) spread(mean float64, repeats []float64) (low, high float64) {

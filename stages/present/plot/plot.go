@@ -37,6 +37,7 @@ type Settings struct {
 
 	Band      string            `toml:"band" choices:"ci,sd,range,percentiles,none" doc:"The spread shown where rows are averaged: the mean's 95% confidence interval, one standard deviation, the least to the greatest, or the 10th to the 90th percentile."`
 	Over      []formula.Formula `toml:"over" doc:"Columns whose values are the repeats that the band spreads over. By default those are the seeds or, without several, the rows."`
+	Pool      []formula.Formula `toml:"pool" doc:"Settings or labels whose values are averaged within each repeat. A mean that would mix any others is refused."`
 	Low       formula.Formula   `toml:"low" doc:"The lower edge of the band, if the table has it already."`
 	High      formula.Formula   `toml:"high" doc:"The upper edge of that band."`
 	BandLabel string            `toml:"band_label" doc:"What the legend calls the band, if not what band, or low and high, say."`
@@ -72,6 +73,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Roles:    []pipeline.Role{{Name: "data", Doc: "The stages to gather.", Gather: true}},
 	Defaults: Settings{Kind: line, Band: "ci"},
 	Check:    check,
+	Preview:  preview,
 	Run:      run,
 })
 
@@ -88,6 +90,8 @@ func check(s Settings) error {
 		{s.Kind == heatmap && len(s.Series) > 0, "series", "a heat map has none: use facet"},
 		{s.Colour.IsSet() && !points && s.Kind != heatmap, "colour", "is for scatters and heat maps: use series"},
 		{s.Label.IsSet() && !points, "label", "is for scatters and Pareto fronts"},
+		{len(s.Over) > 0 && points, "over", "has no effect where nothing is averaged"},
+		{len(s.Pool) > 0 && points, "pool", "has no effect where nothing is averaged"},
 		{s.Low.IsSet() != s.High.IsSet(), "low", "and high must be given together"},
 		{s.Fit && s.Kind != line && s.Kind != scatter, "fit", "is for lines and scatters"},
 		{s.FitFrom != nil && !s.Fit, "fit_from", "has no effect without fit"},

@@ -92,3 +92,22 @@ func TestAwkwardData(t *testing.T) {
 		t.Errorf("only %d plots were drawn", drawn)
 	}
 }
+
+func TestALineAveragesOnlyRepeatsAndSaysWhatItShows(t *testing.T) {
+	rows := table.New(table.Ints("seed", []int{1, 1, 2, 2}), table.Ints("x", []int{1, 1, 1, 1}),
+		table.Texts("split", []string{"validation", "test", "validation", "test"}),
+		table.Floats("y", []float64{1, 2, 3, math.NaN()}), table.Bools("simulated", []bool{true, false, true, false}))
+	rows.Simulated = true
+	s := Settings{Kind: line, Band: "ci", X: formula.Parse("x"), Y: list("y")}
+	if _, err := newData(rows, s); err == nil || !strings.Contains(err.Error(), "whose split is") {
+		t.Errorf("both splits were averaged: %v", err)
+	}
+	s.Filter = formula.Parse("split == 'test'")
+	d, err := newData(rows, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d.y.Floats()[0] != 2 || d.simulated || strings.Join(d.warnings, "") != "Values are missing from 1 of 1 means." {
+		t.Errorf("y is %v, simulated %t, with warnings %q", d.y.Values, d.simulated, d.warnings)
+	}
+}

@@ -29,6 +29,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Roles:    []pipeline.Role{{Name: "data", Doc: "The stages to gather.", Gather: true, Optional: true}},
 	Defaults: Settings{Shape: gather.DefaultShape},
 	Check:    check,
+	Preview:  preview,
 	Run:      run,
 })
 
@@ -46,11 +47,18 @@ func check(s Settings) error {
 	return s.Check()
 }
 
+func preview(s Settings, inputs []pipeline.Heading) ([]string, error) {
+	if (len(inputs) > 0) == (len(s.Header) > 0) {
+		return nil, errors.New("a table needs either from, or header and rows")
+	}
+	if len(inputs) == 0 {
+		return s.Preview(gather.Empty(s.Header...))
+	}
+	return s.Preview(gather.Outline(inputs))
+}
+
 func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	inputs := job.Inputs("data")
-	if (len(inputs) > 0) == (len(s.Header) > 0) {
-		return errors.New("a table needs either from, or header and rows")
-	}
 	if len(inputs) == 0 {
 		return s.Finish(job, s.literal())
 	}

@@ -46,7 +46,7 @@ func TestShaping(t *testing.T) {
 		}, "grid,validation,test,missing 15,,,timed_out 9,6,3,timed_out 5,3,9,"},
 		// The seeds' means are 4 and 6, and t(0.975, 1) = 12.706.
 		"each seed counts once": {nil, func(s *Settings) {
-			s.Filter, s.Average = formula.Parse("grid == 5"), list("rmse")
+			s.Filter, s.Average, s.Pool = formula.Parse("grid == 5"), list("rmse"), list("split")
 			s.Columns = list("mean = rmse + 0", "half = round(1000 * rmse_ci)", "n")
 		}, "mean,half,n 5,12706,2"},
 		"best never looks at the test split": {nil, func(s *Settings) {
