@@ -9,9 +9,12 @@ import (
 // A Field is a displacement φ(s) − s, in the frame's pixels, at the centres of a lattice of cells that covers the frame.
 type Field struct {
 	frame.Size // of the lattice
-	// Cells hold dx, dy, nothing and a certainty.
+	// Cells hold dx, dy, their Precision and a certainty.
 	Cells []texel.Texel
 }
+
+// Precision indexes the inverse variance of a measured cell, up to a factor. It is near 0 where there is no texture.
+const Precision = 2
 
 // NewField returns a field that is sure that nothing moves.
 func NewField(lattice frame.Size) Field {

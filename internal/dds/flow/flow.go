@@ -1,11 +1,13 @@
 // Package flow measures the dense optical flow between two frames: the φ for which after(s) = before(φ(s)).
 //
 // It follows the scheme of Kroeger, Timofte, Dai and Van Gool's dense inverse search (2016). From coarse images to
-// fine, patches are aligned one by one, their shifts are averaged into a field, and the field is smoothed where the
-// pixels say little. Large frames are reduced first, so the work is bounded.
+// fine, patches are aligned one by one, and their shifts are averaged into a field. Their variational refinement is
+// left out, since it predicted frames no better. Large frames are reduced first, so the work is bounded.
 package flow
 
 import (
+	"slices"
+
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/frame"
@@ -13,8 +15,8 @@ import (
 )
 
 const (
-	// maxPixels bounds the finest image that is matched. A frame of 160×120 is halved once.
-	maxPixels = 6400
+	// maxPixels bounds the finest image that is matched. A frame of 320×240 is halved once.
+	maxPixels = 160 * 160
 	// minSide is the shortest side of a coarser image: one and a half patches.
 	minSide = 12
 )
@@ -48,37 +50,30 @@ func NewTracker(size frame.Size) *Tracker {
 // Lattice is the size of the tracker's fields.
 func (t *Tracker) Lattice() frame.Size { return t.field.Size }
 
-// See takes the next frame, and keeps no reference to it. Pixels count by their certainty.
+// See takes the next frame, and keeps no reference to it.
 func (t *Tracker) See(p *predict.Picture) {
 	pixels := p.Pixels
 	for i, r := range t.reduce {
 		r.Resample(t.reduced[i], pixels)
 		pixels = t.reduced[i]
 	}
-	for i, l := range t.levels {
-		l.see(pixels)
-		if i+1 < len(t.levels) {
-			pixels = l.halved(pixels)
-		}
+	t.levels[0].see(pixels)
+	for i, l := range t.levels[1:] {
+		l.seeHalved(t.levels[i])
 	}
 }
 
 // Flow returns the flow between the last two frames seen. It is valid until the next call.
 func (t *Tracker) Flow() Field {
-	for i := len(t.levels) - 1; i >= 0; i-- {
-		l := t.levels[i]
-		if i+1 < len(t.levels) {
-			l.inherit(t.levels[i+1])
-		} else {
-			clear(l.cells)
-		}
-		l.alignPatches()
-		l.smooth()
+	var coarser *level
+	for _, l := range slices.Backward(t.levels) {
+		l.alignPatches(coarser)
+		coarser = l
 	}
 	finest := t.levels[0]
 	scaleX, scaleY := Ratio(t.size, finest.Size)
 	for i, cell := range finest.cells {
-		t.field.Cells[i] = texel.Texel{cell[0] * scaleX, cell[1] * scaleY, 0, 1}
+		t.field.Cells[i] = texel.Texel{cell[0] * scaleX, cell[1] * scaleY, cell[Precision], 1}
 	}
 	return t.field
 }

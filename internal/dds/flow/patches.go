@@ -1,9 +1,12 @@
 package flow
 
-import "example.com/diffeolab/internal/numeric/texel"
+import (
+	"example.com/diffeolab/internal/numeric/square"
+	"example.com/diffeolab/internal/numeric/texel"
+)
 
 const (
-	patchSide = 8
+	patchSide = square.Side
 	// patchStride makes neighbouring patches overlap by half.
 	patchStride = patchSide / 2
 	patchPixels = patchSide * patchSide
@@ -13,6 +16,8 @@ const (
 	settled = 0.1 * 0.1
 	// flatness is added to a patch's squared slopes, so that it stays put along a direction without texture.
 	flatness = 0.25 * patchPixels
+	// noise is the squared difference, in grey levels, below which fits are not told apart.
+	noise = 4
 )
 
 // A patch is a square of the later frame, with its shift into the earlier one.
@@ -51,12 +56,15 @@ func (l *level) placePatches() {
 
 // alignPatches sweeps forwards and backwards. Each patch first tries the shifts of the neighbours just visited,
 // which carries a good match across a region whose start was too far off.
-func (l *level) alignPatches() {
+func (l *level) alignPatches(coarser *level) {
 	for i := range l.patches {
 		p := &l.patches[i]
 		l.measureSlopes(p)
-		start := l.cells[(p.y+patchSide/2)/2*l.lattice.Width+(p.x+patchSide/2)/2]
-		p.dx, p.dy, p.fit = start[0], start[1], l.compare(p, start[0], start[1])
+		p.dx, p.dy = 0, 0
+		if coarser != nil {
+			p.dx, p.dy = coarser.shiftAt(p.x+patchSide/2, p.y+patchSide/2)
+		}
+		p.fit = l.compare(p, p.dx, p.dy)
 		if i%l.columns > 0 {
 			l.borrow(p, &l.patches[i-1])
 		}
@@ -77,14 +85,13 @@ func (l *level) alignPatches() {
 }
 
 func (l *level) measureSlopes(p *patch) {
-	var x, y, xx, xy, yy float32
-	for row := range patchSide {
-		texels := (*[patchSide]texel.Texel)(l.after.texels[(p.y+row)*l.Width+p.x:])
-		for i := range texels {
-			gx, gy := texels[i][1], texels[i][2]
-			x, y, xx, xy, yy = x+gx, y+gy, xx+gx*gx, xy+gx*gy, yy+gy*gy
-		}
+	start := l.offset(p.x, p.y)
+	// The patch, compared with itself two pixels away, has twice its slope as the difference.
+	slope := func(step int) square.Sums {
+		return square.Compare(l.after[start+step:], l.after[start-step:], l.after[start-l.pitch:], l.pitch, 0, 0)
 	}
+	across, down := slope(1), slope(l.pitch)
+	x, y, xx, xy, yy := across.R/2, down.R/2, across.RR/4, across.RY/4, down.RR/4
 	p.meanX, p.meanY = x/patchPixels, y/patchPixels
 	xx, xy, yy = xx-x*p.meanX+flatness, xy-x*p.meanY, yy-y*p.meanY+flatness
 	determinant := xx*yy - xy*xy
@@ -125,61 +132,49 @@ func (l *level) descend(p *patch) {
 func (l *level) locate(x, y float32) (offset int, fx, fy float32) {
 	column, fx := texel.Cell(x+margin, l.Width+margin+1)
 	row, fy := texel.Cell(y+margin, l.Height+margin+1)
-	return row*l.pitch() + column, fx, fy
+	return row*l.pitch + column, fx, fy
 }
 
 func (l *level) compare(p *patch, dx, dy float32) fit {
-	offset, fx, fy := l.locate(float32(p.x)+dx, float32(p.y)+dy)
-	pitch := l.pitch()
-	var above [patchSide]float32
-	source := (*[patchSide + 1]float32)(l.before.padded[offset:])
-	for i := range above {
-		above[i] = source[i] + fx*(source[i+1]-source[i])
-	}
-	var sum, squares, x, y float32
-	for row := range patchSide {
-		source = (*[patchSide + 1]float32)(l.before.padded[offset+(row+1)*pitch:])
-		target := (*[patchSide]texel.Texel)(l.after.texels[(p.y+row)*l.Width+p.x:])
-		for i := range patchSide {
-			below := source[i] + fx*(source[i+1]-source[i])
-			r := above[i] + fy*(below-above[i]) - target[i][0]
-			above[i] = below
-			sum, squares, x, y = sum+r, squares+r*r, x+r*target[i][1], y+r*target[i][2]
-		}
-	}
-	return fit{squares - sum*sum/patchPixels, sum / patchPixels, x - sum*p.meanX, y - sum*p.meanY}
+	source, fx, fy := l.locate(float32(p.x)+dx, float32(p.y)+dy)
+	target := l.offset(p.x, p.y)
+	s := square.Compare(l.before[source:], l.after[target:], l.after[target-l.pitch:], l.pitch, fx, fy)
+	return fit{s.RR - s.R*s.R/patchPixels, s.R / patchPixels, s.RX/2 - s.R*p.meanX, s.RY/2 - s.R*p.meanY}
 }
 
 // averagePatches gives each cell the mean shift of the patches that cover it, weighted by how well each fits there.
 func (l *level) averagePatches() {
-	const (
-		start = 1e-6 // the weight of a cell's own flow, which stays only if the image is too small for a patch
-		noise = 2    // grey levels: smaller differences do not tell patches apart
-	)
-	for i := range l.cells {
-		l.cells[i] = texel.Texel{start * l.cells[i][0], start * l.cells[i][1], start, 1}
-	}
-	before, after, pitch := l.before.padded, l.after.padded, l.pitch()
+	const weight = 3 // where a cell's sum of weights is kept meanwhile
+	clear(l.cells)
 	for i := range l.patches {
 		p := &l.patches[i]
 		source, fx, fy := l.locate(float32(p.x)+p.dx+0.5, float32(p.y)+p.dy+0.5)
+		variance := noise + max(p.fit.cost, 0)/patchPixels
+		precision := 1 / ((p.xx + p.yy) * variance * patchPixels)
 		for y := 0; y < patchSide; y += 2 {
-			cells := l.cells[(p.y+y+1)/2*l.lattice.Width+(p.x+1)/2:][:patchSide/2]
-			top, bottom := before[source+y*pitch:][:patchSide], before[source+(y+1)*pitch:][:patchSide]
-			target := after[l.offset(p.x, p.y+y):][:pitch+patchSide]
+			cells := (*[patchSide / 2]texel.Texel)(l.cells[(p.y+y+1)/2*l.lattice.Width+(p.x+1)/2:])
+			top, bottom := patchRow(l.before, source+y*l.pitch), patchRow(l.before, source+(y+1)*l.pitch)
+			first, second := patchRow(l.after, l.offset(p.x, p.y+y)), patchRow(l.after, l.offset(p.x, p.y+y+1))
 			for c := range cells {
-				x := 2 * c
+				x, cell := 2*c, &cells[c]
 				upper, lower := top[x]+fx*(top[x+1]-top[x]), bottom[x]+fx*(bottom[x+1]-bottom[x])
-				mean := (target[x] + target[x+1] + target[pitch+x] + target[pitch+x+1]) * 0.25
-				r := upper + fy*(lower-upper) - mean - p.fit.offset
-				weight := 1 / (noise*noise + r*r + p.fit.cost*(1.0/patchPixels))
-				cells[c][0] += weight * p.dx
-				cells[c][1] += weight * p.dy
-				cells[c][2] += weight
+				r := upper + fy*(lower-upper) - (first[x]+first[x+1]+second[x]+second[x+1])*0.25 - p.fit.offset
+				w := 1 / (variance + r*r)
+				cell[0] += w * p.dx
+				cell[1] += w * p.dy
+				cell[Precision] += w * precision
+				cell[weight] += w
 			}
 		}
 	}
-	for i, c := range l.cells {
-		l.cells[i] = texel.Texel{c[0] / c[2], c[1] / c[2], 0, 1}
+	for i := range l.cells {
+		if c := &l.cells[i]; c[weight] > 0 { // an image too small for a patch stays still
+			share := 1 / c[weight]
+			c[0], c[1], c[Precision] = c[0]*share, c[1]*share, c[Precision]*share
+		}
 	}
+}
+
+func patchRow(image []float32, start int) *[patchSide]float32 {
+	return (*[patchSide]float32)(image[start:])
 }
