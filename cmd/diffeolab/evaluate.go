@@ -22,5 +22,6 @@ training log was. Alarms do not change the exit code.
 	t.leading = []string{"model.path"}
 	// The model decides the others.
 	t.addLogFlags("log", "size", "holdout", "bins", "clusters", "range")
+	cmd.Flags().Lookup("repeats").Usage = "keep or skip the frames that a stalled camera repeated, by this `WORD` (default keep)"
 	return cmd
 }
