@@ -117,7 +117,7 @@ func (res results) warnIfWeak(job *pipeline.Job, r row) {
 	if gain >= visibleGain {
 		verdict = "barely beats"
 	}
-	if !res.trial.Model.Header().HasMapPerCommand() {
+	if !res.trial.Model.Header().HasMapPerCommand() || r.split == score.Unseen { // in another log, the robot may have changed
 		job.Warnf("The model %s copying the last frame.", verdict)
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -117,6 +118,6 @@ func noteDrift(job *pipeline.Job, thresholds *model.Thresholds, steps []monitor.
 		}
 	}
 	if len(drifts) > 0 {
-		job.Warnf("Since the model was learned, the usual size of a step has drifted: %s.", naming.List(drifts))
+		job.Warnf("Since the model was learned, the usual size of a step has drifted: %s.", strings.Join(drifts, ", "))
 	}
 }
