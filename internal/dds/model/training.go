@@ -29,8 +29,9 @@ func (h Header) TrainingLog() robotlog.Header {
 // Thresholds describe the steps of the training log, so that others can be told from them.
 type Thresholds struct {
 	Commands map[string]UsualStep `json:"commands"`
-	// Size and Mismatch are how far from its command's usual step, in spreads, a step raises an alarm.
-	Size     float64 `json:"size"`
+	// A step raises an alarm if it is so many spreads shorter, longer or more mismatched than its command's usual one.
+	Short    float64 `json:"short"`
+	Long     float64 `json:"long"`
 	Mismatch float64 `json:"mismatch"`
 }
 
@@ -41,8 +42,9 @@ type UsualStep struct {
 	Mismatch Scatter `json:"mismatch"`
 }
 
-// A Scatter is the median of Count values, and a standard deviation that outliers do not sway.
+// A Scatter is the median of some values, and a standard deviation that outliers do not sway.
 type Scatter struct {
+	// Count is how many independent values they are worth.
 	Count  int     `json:"count"`
 	Median float64 `json:"median"`
 	Spread float64 `json:"spread"`

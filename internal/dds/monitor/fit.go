@@ -17,9 +17,9 @@ const (
 	leastSize, mostSize, sizeSpacing, halvings = -1.5, 2.5, 0.25, 5
 	// mostGain bounds the change in exposure, so that a covered lens does not pass for one.
 	mostGain = 1.5
-	// evidence is how many independent observations the samples count as. It is few because their errors come
-	// from interpolation and from the map, which neighbouring pixels share.
-	evidence = 10
+	// evidence is how many independent observations the samples count as. Neighbours share the errors of the map
+	// and of interpolation. Ten times fewer miss halved steps of a pixel or two; far more raise false alarms in a clear sky.
+	evidence = 100
 	// leastRoughness, in grey levels, is well above a camera's noise, so that the noise in a blank view, which no
 	// model predicts, is a small mismatch. leastError is the rounding that even a perfect prediction leaves.
 	leastRoughness, leastError = 8, 0.5

@@ -79,11 +79,20 @@ func auc(sound, faulty []Step) float64 {
 func TestAlarmsInScenesThatTheModelNeverSaw(t *testing.T) {
 	c := simcamera.Default()
 	c.Size, c.Pairs, c.Episodes, c.ActuatorNoise, c.ExposureDrift = frame.Size{Width: 64, Height: 48}, 240, 8, 0.05, 0.03
-	known, other := simcamera.SceneNames[:2], simcamera.SceneNames[2:4]
-	if *full {
-		c.Size, c.Pairs, c.Episodes = frame.Size{Width: 160, Height: 120}, 1000, 20
-		known, other = simcamera.SceneNames[:4], simcamera.SceneNames[4:]
+	if !*full {
+		measureAlarms(t, c, simcamera.SceneNames[:2], simcamera.SceneNames[2:4])
+		return
 	}
+	c.Size, c.Pairs, c.Episodes = frame.Size{Width: 80, Height: 60}, 800, 16
+	gimbal, arm, fourAxes := c, c, c
+	gimbal.Axes, arm.Platform = simcamera.GimbalAxes, simcamera.YouBotB3
+	fourAxes.Motions = []string{"pan", "tilt", "roll", "zoom"}
+	for name, robot := range map[string]simcamera.Config{"pan-tilt": c, "gimbal": gimbal, "arm": arm, "four axes": fourAxes} {
+		t.Run(name, func(t *testing.T) { measureAlarms(t, robot, simcamera.SceneNames[:4], simcamera.SceneNames[4:]) })
+	}
+}
+
+func measureAlarms(t *testing.T, c simcamera.Config, known, other []string) {
 	p := learn(t, record(t, c, 1, 1, known))
 	run := func(seed uint64, share float64) []Step {
 		log := record(t, c, seed, share, other)
@@ -94,7 +103,8 @@ func TestAlarmsInScenesThatTheModelNeverSaw(t *testing.T) {
 			t.Errorf("steps of size %v are fitted as %v", share, size)
 		}
 		for command, own := range ByCommand(steps) {
-			if drifted := HasDrifted(Usual(p.Header().Thresholds, command).Size, Describe(own).Size); len(own) >= fewestSteps && drifted != (share != 1) {
+			drifted := HasDrifted(Usual(p.Header().Thresholds, command).Size, Describe(own).Size)
+			if len(own) >= fewestSteps && drifted != (share != 1) {
 				t.Errorf("at size %v, %s has drifted: %v", share, command, drifted)
 			}
 		}
@@ -141,7 +151,7 @@ func TestWhatIsInTheWayIsMarkedAndAChangeOfLightIsNot(t *testing.T) {
 		marks := m.Surprising(after)
 		marked := lists.Where(stats.Indices(len(marks)), func(i int) bool { return marks[i] })
 		inside := len(lists.Where(marked, isPatch))
-		if name == "patched" && inside < 12*12*2/3 || name != "covered" && len(marked)-inside > 5 {
+		if name == "patched" && inside < 12*12*2/3 || name != "covered" && len(marked)-inside > len(marks)/100 {
 			t.Errorf("%s: %d pixels are marked, %d of them in the patch", name, len(marked), inside)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/score"
@@ -15,7 +17,7 @@ import (
 )
 
 const (
-	// usualShare of the training steps pass each of the two tests.
+	// usualShare of the training steps pass each of the three tests.
 	usualShare = 0.997
 	// leastThreshold is where that share lies for a Gaussian, in spreads. A short log may not reach so far.
 	leastThreshold = 3
@@ -36,7 +38,7 @@ func ThresholdsOf(header model.Header) *model.Thresholds {
 		return header.Thresholds
 	}
 	usual := model.UsualStep{Size: model.Scatter{Median: 1, Spread: 0.25}}
-	return &model.Thresholds{Commands: map[string]model.UsualStep{anyCommand: usual}, Size: leastThreshold}
+	return &model.Thresholds{Commands: map[string]model.UsualStep{anyCommand: usual}}
 }
 
 // Usual returns the step that a command's are compared with.
@@ -47,21 +49,21 @@ func Usual(t *model.Thresholds, command string) model.UsualStep {
 	return t.Commands[anyCommand]
 }
 
-// deviations returns how many spreads the size lies from the usual one, and the mismatch above the usual one.
-// Either is 0 if it is not known.
+// deviations returns how many spreads the size and the mismatch lie above the usual ones. Either is 0 if it is not known.
 func deviations(usual model.UsualStep, c Check) (size, mismatch float64) {
 	if usual.Size.Spread > 0 && !math.IsNaN(c.Size) {
-		size = math.Abs(c.Size-usual.Size.Median) / math.Hypot(usual.Size.Spread, c.SizeError)
+		size = (c.Size - usual.Size.Median) / math.Hypot(usual.Size.Spread, c.SizeError)
 	}
 	if usual.Mismatch.Spread > 0 && !math.IsNaN(c.Mismatch) {
-		mismatch = max(0, math.Log(c.Mismatch)-usual.Mismatch.Median) / usual.Mismatch.Spread
+		mismatch = (math.Log(c.Mismatch) - usual.Mismatch.Median) / usual.Mismatch.Spread
 	}
 	return size, mismatch
 }
 
 func surprise(t *model.Thresholds, command string, c Check) float64 {
 	size, mismatch := deviations(Usual(t, command), c)
-	return max(size/max(t.Size, leastThreshold), mismatch/max(t.Mismatch, leastThreshold))
+	over := func(deviation, threshold float64) float64 { return deviation / max(threshold, leastThreshold) }
+	return max(over(-size, t.Short), over(size, t.Long), over(mismatch, t.Mismatch))
 }
 
 // Measure sets thresholds by a sample of a log's training steps.
@@ -84,12 +86,13 @@ func Measure(ctx context.Context, log *robotlog.Log, p predict.Predictor) (*mode
 	for i, step := range steps {
 		sizes[i], mismatches[i] = deviations(Usual(t, step.Command), step.Check)
 	}
-	t.Size = max(leastThreshold, stats.Quantile(sizes, usualShare))
+	t.Short = max(leastThreshold, -stats.Quantile(sizes, 1-usualShare))
+	t.Long = max(leastThreshold, stats.Quantile(sizes, usualShare))
 	t.Mismatch = max(leastThreshold, stats.Quantile(mismatches, usualShare))
 	return t, nil
 }
 
-// Describe sums up some steps.
+// Describe sums up some steps, which come in the log's order.
 func Describe(steps []Step) model.UsualStep {
 	return model.UsualStep{
 		Size:     scatter(lists.Map(steps, func(s Step) float64 { return s.Size }), leastSizeSpread),
@@ -106,7 +109,18 @@ func scatter(values []float64, leastSpread float64) model.Scatter {
 		return model.Scatter{}
 	}
 	spread := (stats.Quantile(values, 0.9) - stats.Quantile(values, 0.1)) / gaussianWidth
-	return model.Scatter{Count: len(values), Median: stats.Quantile(values, 0.5), Spread: max(spread, leastSpread)}
+	return model.Scatter{Count: worth(values), Median: stats.Quantile(values, 0.5), Spread: max(spread, leastSpread)}
+}
+
+// worth is the number of independent values that give as good a mean as a series in which each resembles the last,
+// as a car's steps do: n(1 − r)/(1 + r), where r is the correlation of neighbours.
+func worth(series []float64) int {
+	n := len(series)
+	r := stat.Correlation(series[1:], series[:n-1], nil)
+	if !(r > 0) {
+		return n
+	}
+	return int(float64(n) * (1 - r) / (1 + r))
 }
 
 // HasDrifted reports whether the median of a command's sizes has moved since training by more than chance explains,
@@ -114,11 +128,12 @@ func scatter(values []float64, leastSpread float64) model.Scatter {
 func HasDrifted(then, now model.Scatter) bool {
 	const (
 		medianError = 1.25 // of Gaussian values' median, relative to that of their mean
-		// Neighbouring steps are alike, so the usual three standard errors are not enough.
+		// The usual three standard errors are too few for a dozen commands, each with a short series.
 		standardErrors = 4
 		leastChange    = 0.05
+		leastWorth     = 10
 	)
-	if min(then.Count, now.Count) < fewestSteps {
+	if min(then.Count, now.Count) < leastWorth {
 		return false
 	}
 	doubt := math.Hypot(then.Spread/math.Sqrt(float64(then.Count)), now.Spread/math.Sqrt(float64(now.Count)))
