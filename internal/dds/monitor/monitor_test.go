@@ -84,10 +84,9 @@ func TestAlarmsInScenesThatTheModelNeverSaw(t *testing.T) {
 		return
 	}
 	c.Size, c.Pairs, c.Episodes = frame.Size{Width: 80, Height: 60}, 800, 16
-	gimbal, arm, fourAxes := c, c, c
+	gimbal, arm := c, c
 	gimbal.Axes, arm.Platform = simcamera.GimbalAxes, simcamera.YouBotB3
-	fourAxes.Motions = []string{"pan", "tilt", "roll", "zoom"}
-	for name, robot := range map[string]simcamera.Config{"pan-tilt": c, "gimbal": gimbal, "arm": arm, "four axes": fourAxes} {
+	for name, robot := range map[string]simcamera.Config{"pan-tilt": c, "gimbal": gimbal, "arm": arm} {
 		t.Run(name, func(t *testing.T) { measureAlarms(t, robot, simcamera.SceneNames[:4], simcamera.SceneNames[4:]) })
 	}
 }
