@@ -99,6 +99,14 @@ func TestMotionsAndScans(t *testing.T) {
 	}
 }
 
+func TestTheSensorsOwnNoReturnIsMasked(t *testing.T) {
+	text := "FLASER 13 2 3" + strings.Repeat(" 51.15", 11) + " 0 0 0 0 0 0 1.0 host 1.0\n"
+	got, _, err := summary(t, bagtest.Save(t, "a.log", []byte(text)))
+	if want := "[2 3" + strings.Repeat(" NaN", 11) + "]"; err != nil || !strings.HasSuffix(got, want) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestCutOff(t *testing.T) {
 	packed := gzipped(t, sample+strings.Repeat("NEFF 10\n", 100))
 	for scans, content := range map[int][]byte{2: []byte(sample[:len(sample)-20]), 3: packed[:len(packed)-9]} {

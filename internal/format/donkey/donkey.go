@@ -51,13 +51,10 @@ type tubs struct {
 	rows           recording.Samples
 	images, places []string
 	deleted        int
-	pending        []entry // the records of the tub that is being read
+	entries        []entry
 	piloted        bool
 	unrecorded     int // frames that a pilot drove with controls that the tub lacks
-
-	// The last record, which the next must follow to share its episode.
-	index, episode int
-	session        string
+	episode        int
 }
 
 // Open reads the records of the tubs at path.
@@ -68,11 +65,15 @@ func Open(_ context.Context, path string) (recording.Recording, error) {
 		if !userfile.Exists(filepath.Join(folder, "manifest.json")) {
 			read = t.readRecordFiles
 		}
-		t.episode++
+		first := len(t.entries)
 		if err := read(folder); err != nil {
 			return nil, err
 		}
-		t.addPending()
+		t.dropUnwritten(first)
+	}
+	t.dropOtherSizes()
+	for i, e := range t.entries {
+		t.add(e, i > 0 && e.follows(t.entries[i-1]))
 	}
 	if t.rows.Count == 0 {
 		return nil, fmt.Errorf("%s is empty: it has no records that are not deleted", path)

@@ -13,8 +13,11 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/diffeolab/internal/format/imagefile"
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
+	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // tubRecord is one frame's entry in a tub.
@@ -31,12 +34,27 @@ func (r tubRecord) text(key string) (string, bool) {
 	return text, ok
 }
 
+// time reads whichever timestamp the tub's version wrote.
+func (r tubRecord) time() (time.Duration, bool) {
+	for _, key := range []string{"_timestamp_ms", "milliseconds"} {
+		if ms, ok := r.number(key); ok {
+			return time.Duration(ms) * time.Millisecond, true
+		}
+	}
+	text, _ := r.text("timestamp")
+	moment, err := time.Parse(time.DateTime, text)
+	return time.Duration(moment.UnixNano()), err == nil
+}
+
 // entry is a record that is not deleted.
 type entry struct {
 	record       tubRecord
 	index        int
+	session      string // unique among the tubs
 	image, place string
 }
+
+func (e entry) follows(last entry) bool { return e.index == last.index+1 && e.session == last.session }
 
 func (t *tubs) keep(record tubRecord, index int, deleted []int, imageFolder, place string) {
 	if _, found := slices.BinarySearch(deleted, index); found {
@@ -47,39 +65,56 @@ func (t *tubs) keep(record tubRecord, index int, deleted []int, imageFolder, pla
 	if image != "" {
 		image = filepath.Join(imageFolder, image[strings.LastIndexAny(image, `/\`)+1:])
 	}
-	t.pending = append(t.pending, entry{record, index, image, place})
+	session, _ := record.text("_session_id")
+	t.entries = append(t.entries, entry{record, index, imageFolder + session, image, place})
 }
 
-// addPending adds a tub's records, except the last ones if a power cut took their images.
-func (t *tubs) addPending() {
-	whole := len(t.pending)
-	for whole > 0 && usertable.Start(t.pending[whole-1].image, 1) == "" {
+// dropUnwritten leaves out the last records of the tub that starts at entry first, if a power cut took their images.
+func (t *tubs) dropUnwritten(first int) {
+	whole := len(t.entries)
+	for whole > first && usertable.Start(t.entries[whole-1].image, 1) == "" {
 		whole--
 	}
-	if whole == 0 { // no crash takes them all
-		whole = len(t.pending)
-	} else if lost := len(t.pending) - whole; lost > 0 {
+	if lost := len(t.entries) - whole; lost > 0 && whole > first { // no crash takes them all
 		t.Notef("The recording is cut off: the images of its last %s are missing or empty.", english.Plural(lost, "record", ""))
+		t.entries = t.entries[:whole]
 	}
-	for _, e := range t.pending[:whole] {
-		t.add(e)
-	}
-	t.pending = nil
 }
 
-func (t *tubs) add(e entry) {
+// dropOtherSizes keeps the runs of the commonest size. A car adds to its tub each time that it starts, perhaps with another camera.
+func (t *tubs) dropOtherSizes() {
+	const restart = 5 * time.Second // a car's program takes longer to start
+	runs := lists.Cut(t.entries, func(a, b entry) bool {
+		before, _ := a.record.time()
+		after, _ := b.record.time()
+		return a.session != b.session || (after-before).Abs() > restart
+	})
+	bySize, commonest := map[frame.Size][]entry{}, frame.Size{}
+	for _, run := range runs {
+		picture, err := imagefile.Read(run[0].image)
+		if err != nil {
+			return // reported, with its place, when the frame is wanted
+		}
+		bySize[picture.Size] = append(bySize[picture.Size], run...)
+		if len(bySize[picture.Size]) > len(bySize[commonest]) {
+			commonest = picture.Size
+		}
+	}
+	if others := len(t.entries) - len(bySize[commonest]); others > 0 {
+		t.Notef("The camera's size changed between runs. Those at %v were read, and %s left out.",
+			commonest, english.Plural(others, "record was", "records were"))
+		t.entries = bySize[commonest]
+	}
+}
+
+func (t *tubs) add(e entry, continues bool) {
 	record := e.record
-	session, _ := record.text("_session_id")
-	if e.index != t.index+1 || session != t.session {
+	if !continues {
 		t.episode++
 	}
-	t.index, t.session = e.index, session
 	t.images, t.places = append(t.images, e.image), append(t.places, e.place)
-	for _, key := range []string{"_timestamp_ms", "milliseconds"} {
-		if ms, ok := record.number(key); ok {
-			t.rows.Times = append(t.rows.Times, time.Duration(ms)*time.Millisecond)
-			break
-		}
+	if at, ok := record.time(); ok {
+		t.rows.Times = append(t.rows.Times, at)
 	}
 	for _, key := range slices.Sorted(maps.Keys(record)) {
 		if strings.HasPrefix(key, "_") || key == imageKey {

@@ -55,6 +55,15 @@ func Source(name string, locate func(i int) (path, where string)) recording.Sour
 	}}
 }
 
+// Read decodes the image file at path.
+func Read(path string) (recording.Picture, error) {
+	data, err := readImageFile(path)
+	if err != nil {
+		return recording.Picture{}, err
+	}
+	return Decode(data)
+}
+
 func readImageFile(path string) ([]byte, error) {
 	if path == "" {
 		return nil, errors.New("the row names no image")

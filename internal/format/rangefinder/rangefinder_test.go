@@ -3,6 +3,7 @@ package rangefinder
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"example.com/diffeolab/internal/frame"
@@ -52,6 +53,22 @@ func TestFullCircle(t *testing.T) {
 	for fan, want := range map[Fan]bool{{0, degree, 360}: true, {-math.Pi, degree, 361}: true, {0, -degree, 359}: true, {0, degree, 270}: false} {
 		if fan.Images().WrapX != want {
 			t.Errorf("%+v: want %v", fan, want)
+		}
+	}
+}
+
+func TestNoReturnIsAPileAtTheTop(t *testing.T) {
+	var room []float32
+	for i := range 2000 {
+		room = append(room, float32(math.Round(400+200*math.Sin(float64(i)/50))/100))
+	}
+	open := slices.Concat(room, slices.Repeat([]float32{51.15, 51.06, 51.15}, 5), []float32{50, float32(math.Inf(1))})
+	if got := NoReturn(open); got <= 50 || got > 51.06 {
+		t.Errorf("the codes start at %v", got)
+	}
+	for _, walls := range [][]float32{room, slices.Repeat([]float32{3}, 100), nil} {
+		if got := NoReturn(walls); !math.IsInf(float64(got), 1) {
+			t.Errorf("a wall at %v m was taken for no return", got)
 		}
 	}
 }

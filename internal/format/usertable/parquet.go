@@ -53,7 +53,7 @@ func readParquet(path string) (_ *Table, err error) {
 			t.addList(name, columns)
 		}
 	}
-	return t, t.leaveOut(leftOut, "hold maps, or bytes that are not images,")
+	return t, t.leaveOut(leftOut, "hold maps or bytes other than images")
 }
 
 // holdsImages judges a column of bytes by its name, so that a damaged image is reported, or else by its first value.

@@ -227,6 +227,7 @@ func FuzzParquet(f *testing.F) {
 	}
 	f.Add(seed)
 	f.Add(seed[:len(seed)/2])
+	f.Add(load(f, "testdata/types.parquet"))
 	path := filepath.Join(f.TempDir(), "table")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {

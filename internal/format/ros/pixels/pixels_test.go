@@ -107,6 +107,35 @@ func TestReadings(t *testing.T) {
 	check("[NaN 0.02 0.017]")(DecodeCompressed("16UC1; compressedDepth rvl", append(floats(0, 0, 0), rvl...), depth))
 }
 
+func TestCompressedColoursLieAsTheFormatSays(t *testing.T) {
+	encode := func(channels int, pix ...byte) []byte {
+		var file bytes.Buffer
+		if err := (frame.Image{Size: frame.Size{Width: 2, Height: 2}, Channels: channels, Pix: pix}).EncodePNG(&file); err != nil {
+			t.Fatal(err)
+		}
+		return file.Bytes()
+	}
+	colour, mosaic := encode(3, bytes.Repeat([]byte{1, 2, 3}, 4)...), encode(1, 10, 20, 20, 30)
+	for _, c := range []struct {
+		format, want string
+		data         []byte
+	}{
+		{"png", "[1 2 3]", colour},
+		{"rgb8; png compressed bgr8", "[1 2 3]", colour},
+		{"rgb8; png compressed rgb8", "[3 2 1]", colour},
+		{"bgr8; png compressed", "[3 2 1]", colour},
+		{"bgr8; tiff compressed ", "[1 2 3]", colour},
+		{"rgb8; tiff compressed ", "[3 2 1]", colour},
+		{"bayer_bggr8; png compressed ", "[30 20 10]", mosaic},
+		{"bayer_bggr8; png compressed mono8", "[10]", mosaic},
+	} {
+		got, err := DecodeCompressed(c.format, c.data, Options{})
+		if err != nil || fmt.Sprint(got.Pix[:got.Channels]) != c.want {
+			t.Errorf("%s: got %v, %v", c.format, got.Pix, err)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	two := frame.Size{Width: 2, Height: 2}
 	for want, raw := range map[string]Raw{
