@@ -39,6 +39,20 @@ tasks:
       - defer: { task: slurm:stop }
       - SLURM_CONF="$(bash .ci/slurm config)" go test {{.CLI_ARGS}} ./...
 
+  fuzz:
+    desc: Fuzz each parser in turn under a memory cap, on Linux (task fuzz TIME=10s ONLY=usertable WORKERS=1)
+    vars:
+      TIME: '{{.TIME | default "3m"}}'
+      # KiB for each process. A record may have 1 GiB, and a table's numbers 2 GiB.
+      CAP: '{{.CAP | default "4194304"}}'
+      TARGETS:
+        sh: grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' cmd internal pipeline stages | sed 's/func //' | grep -e '{{.ONLY}}' | sort
+    cmds:
+      - for: { var: TARGETS }
+        cmd: >-
+          bash -c 'ulimit -d {{.CAP}} && go test ./{{dir (first (splitList ":" .ITEM))}} -run "^$"
+          -fuzz "^{{last (splitList ":" .ITEM)}}$" -fuzztime {{.TIME}} -fuzzminimizetime 10x {{if .WORKERS}}-parallel {{.WORKERS}}{{end}}'
+
   slurm:start:
     desc: Start a one-node Slurm cluster on loopback (as root)
     cmd: bash .ci/slurm start

@@ -2,20 +2,36 @@ package bench
 
 import (
 	"bytes"
+	"fmt"
 	"image/jpeg"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+
 	"example.com/diffeolab/internal/frame"
 )
 
-// asJPEG copies a folder of PNG frames as JPEG, as a Donkey Car stores them.
-func asJPEG(b *testing.B, folder string) string {
+// encoders write a frame in each format but PNG, by its extension.
+var encoders = map[string]func(io.Writer, frame.Image) error{
+	".jpg":  func(w io.Writer, im frame.Image) error { return jpeg.Encode(w, im.Standard(), nil) },
+	".bmp":  func(w io.Writer, im frame.Image) error { return bmp.Encode(w, im.Standard()) },
+	".tiff": func(w io.Writer, im frame.Image) error { return tiff.Encode(w, im.Standard(), nil) },
+	".ppm": func(w io.Writer, im frame.Image) error {
+		_, err := fmt.Fprintf(w, "P6 %d %d 255\n%s", im.Width, im.Height, im.WithChannels(3).Pix)
+		return err
+	},
+}
+
+// asImages copies a folder of PNG frames in another format.
+func asImages(b *testing.B, folder, extension string) string {
 	table, err := os.ReadFile(filepath.Join(folder, "log.csv"))
 	must(b, err)
-	out := filepath.Dir(write(b, "log.csv", strings.ReplaceAll(string(table), ".png", ".jpg")))
+	out := filepath.Dir(write(b, "log.csv", strings.ReplaceAll(string(table), ".png", extension)))
 	must(b, os.Mkdir(filepath.Join(out, "frames"), 0o777))
 	paths, err := filepath.Glob(filepath.Join(folder, "frames", "*.png"))
 	must(b, err)
@@ -25,8 +41,8 @@ func asJPEG(b *testing.B, folder string) string {
 		im, err := frame.Decode(data)
 		must(b, err)
 		var file bytes.Buffer
-		must(b, jpeg.Encode(&file, im.Standard(), nil))
-		must(b, os.WriteFile(filepath.Join(out, "frames", strings.TrimSuffix(filepath.Base(path), ".png")+".jpg"), file.Bytes(), 0o666))
+		must(b, encoders[extension](&file, im))
+		must(b, os.WriteFile(filepath.Join(out, "frames", strings.TrimSuffix(filepath.Base(path), ".png")+extension), file.Bytes(), 0o666))
 	}
 	return out
 }
@@ -40,6 +56,13 @@ func asVideo(b *testing.B, folder string) string {
 	return video
 }
 
+// asArrays has NumPy copy a folder as .npy files, or as a compressed .npz file.
+func asArrays(b *testing.B, folder, name string) string {
+	out := filepath.Join(b.TempDir(), name)
+	python(b, "arrays.py", folder, out)
+	return out
+}
+
 // BenchmarkConvertLog times whole processes that turn a recording into Parquet frames of 160x120.
 func BenchmarkConvertLog(b *testing.B) {
 	for _, c := range []struct{ size, pairs string }{{"160x120", "1000"}, {"640x480", "300"}} {
@@ -48,7 +71,12 @@ func BenchmarkConvertLog(b *testing.B) {
 			path func(*testing.B, simulated) string
 		}{
 			{"png", func(_ *testing.B, log simulated) string { return log.folder }},
-			{"jpeg", func(b *testing.B, log simulated) string { return asJPEG(b, log.folder) }},
+			{"jpeg", func(b *testing.B, log simulated) string { return asImages(b, log.folder, ".jpg") }},
+			{"bmp", func(b *testing.B, log simulated) string { return asImages(b, log.folder, ".bmp") }},
+			{"tiff", func(b *testing.B, log simulated) string { return asImages(b, log.folder, ".tiff") }},
+			{"ppm", func(b *testing.B, log simulated) string { return asImages(b, log.folder, ".ppm") }},
+			{"npy", func(b *testing.B, log simulated) string { return asArrays(b, log.folder, "log.arrays") }},
+			{"npz", func(b *testing.B, log simulated) string { return asArrays(b, log.folder, "log.npz") }},
 			{"video", func(b *testing.B, log simulated) string { return asVideo(b, log.folder) }},
 			{"converted", func(_ *testing.B, log simulated) string { return log.converted }},
 		} {

@@ -1,4 +1,4 @@
-"""Converts a folder with log.csv, a video with its table, or a converted log to Parquet with OpenCV and pyarrow.
+"""Converts a folder with log.csv, a video with its table, arrays or a converted log to Parquet with OpenCV and pyarrow.
 
     log.py PATH WIDTHxHEIGHT OUT.parquet
 
@@ -46,6 +46,17 @@ def from_video(path: str) -> Frames:
         yield row["command"], partial(cv2.cvtColor, video.read()[1], cv2.COLOR_BGR2RGB)
 
 
+def from_arrays(path: str) -> Frames:
+    names = ("actions", "images")
+    if path.endswith(".npz"):  # NumPy cannot stream from an archive
+        archive = np.load(path)
+        actions, images = (archive[name] for name in names)
+    else:
+        actions, images = (np.load(os.path.join(path, name + ".npy"), mmap_mode="r") for name in names)
+    for action, image in zip(actions, images):
+        yield str(action), partial(np.asarray, image)
+
+
 def from_parquet(path: str) -> Frames:
     file = pq.ParquetFile(path)
     width, height = map(int, json.loads(file.metadata.metadata[b"diffeolab.header"])["size"].split("x"))
@@ -63,7 +74,8 @@ def shaped(decode: Decoder) -> memoryview:
 
 path, size_text, out = sys.argv[1:]
 size = tuple(map(int, size_text.split("x")))
-frames = {".mp4": from_video, ".parquet": from_parquet}.get(os.path.splitext(path)[1], from_folder)(path)
+readers = {".mp4": from_video, ".parquet": from_parquet, ".npz": from_arrays, ".arrays": from_arrays}
+frames = readers.get(os.path.splitext(path)[1], from_folder)(path)
 writer = pq.ParquetWriter(out, SCHEMA, compression="none", use_dictionary=False, write_statistics=False)
 with writer, ThreadPoolExecutor(os.cpu_count()) as pool:
     while group := list(itertools.islice(frames, GROUP)):

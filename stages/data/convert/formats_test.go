@@ -187,7 +187,12 @@ func FuzzRecording(f *testing.F) {
 	}
 	add(plainLog(f), "log.csv", "vidéo/2.png")
 	add(tub(f), "manifest.json", "catalog_1.catalog")
-	add(leRobotWithImages(f), "meta/info.json", "data/chunk-000/episode_000001.parquet")
+	old := oldTub(f, func(n int) string { return fmt.Sprintf(`"user/angle": %d, "timestamp": "2019-04-05 20:20:06.%d"`, n, n) })
+	old["exclude.json"] = "[4]"
+	add(old, "record_3.json", "exclude.json")
+	leRobot := leRobotWithImages(f)
+	leRobot["meta/episodes.jsonl"] = `{"episode_index": 1}`
+	add(leRobot, "meta/info.json", "meta/episodes.jsonl", "data/chunk-000/episode_000001.parquet")
 	stored, err := convert(f, targets[0].folder, nil)
 	if err != nil {
 		f.Fatal(err)

@@ -10,7 +10,7 @@ import (
 )
 
 // oldTub has records 0 to 9, with the fields that a function gives.
-func oldTub(t *testing.T, fields func(n int) string) files {
+func oldTub(t testing.TB, fields func(n int) string) files {
 	f := files{"meta.json": `{"inputs": ["cam/image_array"]}`}
 	for n := range 10 {
 		f[fmt.Sprintf("%d.png", n)] = png(t, numbered(n))
