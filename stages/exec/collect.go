@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -57,24 +58,27 @@ func collect(job *pipeline.Job, makes string) error {
 }
 
 // convertTable stores a CSV file as other stages read it. A program wrote it, so
-// nothing is guessed: the first line is the header, and commas separate the cells.
+// the first line is the header, whatever it holds.
 func convertTable(from, to string) error {
-	file, err := os.Open(from)
+	data, err := os.ReadFile(from)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // only read
-	reader := csv.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	reader.TrimLeadingSpace, reader.LazyQuotes = true, true
+	reader := csv.NewReader(bytes.NewReader(data))
+	header, _, _ := bytes.Cut(data, []byte("\n"))
+	if i := bytes.IndexAny(header, ";\t"); i >= 0 && !bytes.ContainsRune(header, ',') {
+		reader.Comma = rune(header[i])
+	}
+	reader.TrimLeadingSpace, reader.LazyQuotes = reader.Comma != '\t', true
 	rows, err := reader.ReadAll()
 	if err != nil {
 		return fmt.Errorf("%s: %w", tableText, err)
 	}
 	if len(rows) == 0 {
 		return fmt.Errorf("%s is empty, without even a header", tableText)
-	}
-	if header := rows[0]; len(header) == 1 && strings.ContainsAny(header[0], ";\t") {
-		return fmt.Errorf("%s must separate its cells with commas, but its header is %q", tableText, header[0])
 	}
 	var columns []table.Column
 	for j, name := range rows[0] {
