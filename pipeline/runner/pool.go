@@ -43,7 +43,9 @@ type pool struct {
 
 func (p *pool) open(options Options) {
 	p.command, p.tempDir = options.Worker, options.Cache.TempDir()
-	p.program, _ = os.Stat(p.command[0])
+	if len(p.command) > 0 { // a run without isolation or time limits needs none
+		p.program, _ = os.Stat(p.command[0])
+	}
 }
 
 // take returns an idle worker, or nil.
