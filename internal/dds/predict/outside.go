@@ -131,10 +131,13 @@ func recall(buffer, composed []texel.Texel, plan []*continuation) []texel.Texel 
 	if !returned {
 		return composed
 	}
-	for i := range buffer {
-		buffer[i] = texel.Texel{float32(float64(i%size.Width) / pitchX), float32(float64(i/size.Width) / pitchY), 0, float32(trust)}
+	places := make([]texel.Texel, size.Width)
+	for y := range size.Height {
+		for x := range places {
+			places[x] = texel.Texel{float32(float64(x) / pitchX), float32(float64(y) / pitchY), 0, float32(trust)}
+		}
+		texel.Warp(buffer[y*size.Width:][:size.Width], followed[:], nodes, places)
 	}
-	texel.Warp(buffer, followed[:], nodes, buffer)
 	// Each step's interpolation spreads a lost pixel's doubt, by about √steps pixels in all.
 	near := float32(-1 - math.Sqrt(float64(len(plan))))
 	const clearlyLess = 0.95 // a pixel that never left has about the plan's trust
