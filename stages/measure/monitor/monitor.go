@@ -42,7 +42,8 @@ var Kind = pipeline.Define(pipeline.Spec[struct{}]{
 		memory := monitor.Memory(log.Width*log.Height, log.Frames)
 		return pipeline.Needs{Memory: memory, Advice: "lower the log's size", Makes: pipeline.Shape{Rows: log.Frames}}
 	},
-	Run: run,
+	Columns: func() []string { return table.FromRows([]row{}).Names() },
+	Run:     run,
 })
 
 type row struct {

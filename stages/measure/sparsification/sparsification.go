@@ -53,7 +53,8 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		return pipeline.Needs{Memory: score.Memory(log.Width*log.Height, log.Frames, s.Horizons),
 			Advice: "lower the log's size", Makes: pipeline.Shape{Rows: 2 * points * len(s.Horizons)}}
 	},
-	Run: run,
+	Columns: func() []string { return table.FromRows([]row{}).Names() },
+	Run:     run,
 })
 
 type row struct {
