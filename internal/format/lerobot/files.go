@@ -1,8 +1,10 @@
 package lerobot
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -81,19 +83,23 @@ func (set *dataSet) listedEpisodes() (map[int]bool, error) {
 		return nil, nil
 	}
 	lines, err := userfile.ReadLines(path)
+	if err != nil {
+		return nil, err
+	}
 	listed := map[int]bool{}
-	for i, line := range lines {
+	for decoder := json.NewDecoder(bytes.NewReader(bytes.Join(lines, []byte("\n")))); ; {
 		var entry struct {
 			Episode int `json:"episode_index"`
 		}
-		switch err := json.Unmarshal(line, &entry); {
-		case err == nil:
+		switch err := decoder.Decode(&entry); err {
+		case nil:
 			listed[entry.Episode] = true
-		case len(line) > 0 && i < len(lines)-1: // a crash may cut off the last line
-			return nil, fmt.Errorf("%s, line %d: %w", path, i+1, err)
+		case io.EOF, io.ErrUnexpectedEOF: // a crash may cut off the last line
+			return listed, nil
+		default:
+			return nil, fmt.Errorf("%s, entry %d: %w", path, len(listed)+1, err)
 		}
 	}
-	return listed, err
 }
 
 // readTables reads Parquet files, passing over those that a crash left without a footer.

@@ -39,7 +39,9 @@ func (index Index) filtered(ctx context.Context, path, filter string, wanted []i
 	return index.decode(ctx, path, nil, filter, wanted[tail:], yield)
 }
 
-func (index Index) decode(ctx context.Context, path string, input []string, filter string, wanted []int, yield func(recording.Frame) error) error {
+func (index Index) decode(
+	ctx context.Context, path string, input []string, filter string, wanted []int, yield func(recording.Frame) error,
+) error {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -75,7 +77,8 @@ func (index Index) decode(ctx context.Context, path string, input []string, filt
 	case errors.As(err, &yielded):
 		return yielded.error
 	case strayed >= 0:
-		return fmt.Errorf("%s is damaged: a frame at or before frame %d (%.2f s) cannot be decoded", path, strayed, index.Times[strayed].Seconds())
+		return fmt.Errorf("%s is damaged: a frame at or before frame %d (%.2f s) cannot be decoded",
+			path, strayed, index.Times[strayed].Seconds())
 	case errors.Is(err, io.ErrUnexpectedEOF) && said.complaint == "":
 		return fmt.Errorf("%s ends before frame %d", path, wanted[0])
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -70,7 +70,8 @@ func ReadIndex(ctx context.Context, path string) (Index, error) {
 	// A broadcast stream may have a packet for each half of a frame.
 	isBroadcast := slices.Contains([]string{".ts", ".mts", ".mpg", ".mpeg"}, strings.ToLower(filepath.Ext(path)))
 	if err == nil && (listed.doubtful || isBroadcast) {
-		said, err = run(ctx, path, nil, []string{"-vf", printStamps + "," + restamp, "-f", "null"}, func(*bufio.Reader) error { return nil })
+		discard := []string{"-vf", printStamps + "," + restamp, "-f", "null"}
+		said, err = run(ctx, path, nil, discard, func(*bufio.Reader) error { return nil })
 		stamps = said.stamps[:min(len(said.stamps), len(stamps))]
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) || err == nil && len(stamps) == 0 {

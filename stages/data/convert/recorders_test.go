@@ -52,7 +52,7 @@ func TestLeRobotLeavesOutStrayAndUnfinishedTables(t *testing.T) {
 	f := leRobotWithImages(t)
 	table := f["data/chunk-000/episode_000001.parquet"]
 	f["meta/info.json"] = strings.Replace(f["meta/info.json"], "{", `{"data_path": "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet",`, 1)
-	f["meta/episodes.jsonl"] = `{"episode_index": 1}` + "\n" + `{"episode_index": 3}` + "\n" + `{"episode_in`
+	f["meta/episodes.jsonl"] = `{"episode_index": 1}` + "\r" + `{"episode_index": 3}` + "\n" + `{"episode_in`
 	f["data/chunk-000/file-000.parquet"], f["data/chunk-001/episode_000071.parquet"] = table, table
 	f["data/chunk-001/episode_000003.parquet"] = table[:len(table)/2]
 	c := mustConvert(t, f.write(t, t.TempDir()), asGiven)
