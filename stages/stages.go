@@ -11,11 +11,13 @@ import (
 	"example.com/diffeolab/stages/data/simulateseries"
 	"example.com/diffeolab/stages/data/watcharm"
 	"example.com/diffeolab/stages/exec"
+	"example.com/diffeolab/stages/measure/errands"
 	"example.com/diffeolab/stages/measure/evaluate"
 	"example.com/diffeolab/stages/measure/executions"
 	"example.com/diffeolab/stages/measure/monitor"
 	"example.com/diffeolab/stages/measure/odometry"
 	"example.com/diffeolab/stages/measure/reliability"
+	"example.com/diffeolab/stages/measure/retrace"
 	"example.com/diffeolab/stages/measure/score"
 	"example.com/diffeolab/stages/measure/sparsification"
 	"example.com/diffeolab/stages/measure/timings"
@@ -69,6 +71,8 @@ var Kinds = []*pipeline.Kind{
 	monitor.Kind,
 	surprises.Kind,
 	executions.Kind,
+	errands.Kind,
+	retrace.Kind,
 	mapsat.Kind,
 	exec.Kind,
 	table.Kind,

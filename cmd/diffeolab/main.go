@@ -28,6 +28,7 @@ const (
 	exitFailed      = 1
 	exitRefused     = 2
 	exitDiffers     = 3
+	exitUnreachable = 4
 	exitInterrupted = 130
 )
 
@@ -40,6 +41,7 @@ Exit codes:
     1  a job or a command failed
     2  the command line or the experiment is wrong, and nothing was run
     3  run --check found a difference, or cache verify found damage
+    4  plan found no way to the goal
   130  interrupted
 
 Environment:
@@ -94,8 +96,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), learnCommand(), embedCommand(), predictCommand(), evaluateCommand(), statusCommand(),
-		inspectCommand(), initCommand(), cacheCommand(), workerCommand())
+	root.AddCommand(runCommand(), learnCommand(), embedCommand(), predictCommand(), evaluateCommand(), planCommand(),
+		serveCommand(), statusCommand(), inspectCommand(), initCommand(), cacheCommand(), workerCommand())
 	return root
 }
 

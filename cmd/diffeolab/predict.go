@@ -2,12 +2,8 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,13 +13,8 @@ import (
 	"example.com/diffeolab/internal/chart"
 	"example.com/diffeolab/internal/chart/mapimage"
 	"example.com/diffeolab/internal/dds/model"
-	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/sequence"
-	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/ingest/tolog"
-	"example.com/diffeolab/stages/artifact"
-	"example.com/diffeolab/stages/model/kinds"
 	"example.com/diffeolab/stages/present/pictures"
 )
 
@@ -40,11 +31,10 @@ It writes three files, and replaces none without --force:
   NAME-certainty.png  its certainty, from black (unknown) to white (sure)`
 
 type predictFlags struct {
-	out, name string
-	states    []string
-	force     bool
-	frame     int
-	camera    string
+	pictureFlags
+	states []string
+	frame  int
+	camera string
 }
 
 func predictCommand() *cobra.Command {
@@ -72,13 +62,11 @@ func predictCommand() *cobra.Command {
 			return flags.predict(cmd, args[0], args[1], args[2:])
 		},
 	}
-	cmd.Flags().StringVar(&flags.out, "out", ".", "write the files in `DIR`")
-	cmd.Flags().StringVar(&flags.name, "name", "", "call the files `NAME` (default: prediction, numbered if that is taken)")
+	flags.register(cmd, "prediction", "", "-frame", "-certainty")
 	cmd.Flags().StringArrayVar(&flags.states, "state", nil,
 		"the robot's `STATE`, as NAME=NUMBER,..., for a model that depends on it; once for all commands, or once for each")
 	cmd.Flags().IntVar(&flags.frame, "frame", 0, "if IMAGE is a log, start from its frame `N`, counted from 0")
 	cmd.Flags().StringVar(&flags.camera, "camera", "", "if IMAGE is a log, the `STREAM` to take the frame from")
-	cmd.Flags().BoolVar(&flags.force, "force", false, "replace files that exist")
 	return cmd
 }
 
@@ -107,21 +95,15 @@ func takesValue(cmd *cobra.Command, name string) bool {
 }
 
 func (f predictFlags) predict(cmd *cobra.Command, modelPath, imagePath string, commands []string) error {
-	if info, err := os.Stat(modelPath); err == nil && info.IsDir() {
-		modelPath = filepath.Join(modelPath, artifact.ModelFile)
-	}
-	p, err := kinds.Open(modelPath, predict.Composed)
+	p, err := openModel(modelPath)
 	if err != nil {
-		return refuse(fmt.Errorf("cannot read the model: %w", err))
+		return err
 	}
 	actions, err := sequence.Parse(p, commands, f.states)
 	if err != nil {
 		return refuse(err)
 	}
-	given, err := tolog.Snapshot(cmd.Context(), imagePath, f.camera, f.frame, p.Header().Size, p.Header().Sensor)
-	if errors.Is(err, format.ErrUnknown) || errors.Is(err, fs.ErrNotExist) {
-		given, err = readImage(imagePath)
-	}
+	given, err := readFrame(cmd.Context(), imagePath, f.camera, f.frame, p.Header())
 	if err != nil {
 		return refuse(err)
 	}
@@ -146,18 +128,6 @@ func (f predictFlags) predict(cmd *cobra.Command, modelPath, imagePath string, c
 	return nil
 }
 
-func readImage(path string) (frame.Image, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return frame.Image{}, fmt.Errorf("cannot read the image: %w", err)
-	}
-	im, err := frame.Decode(data)
-	if err != nil {
-		return im, fmt.Errorf("cannot read %s as PNG or JPEG: %w", path, err)
-	}
-	return im, nil
-}
-
 // drawOutcome returns three PNG files: a figure, the predicted frame, and its certainty in shades of grey.
 func drawOutcome(o *sequence.Outcome, certainty *model.Map) ([][]byte, error) {
 	scale, grey := pictures.DefaultColours.Certainty(), frame.New(certainty.Size, 1)
@@ -176,38 +146,4 @@ func drawOutcome(o *sequence.Outcome, certainty *model.Map) ([][]byte, error) {
 	var predicted, shades bytes.Buffer
 	err = errors.Join(err, o.Predicted.EncodePNG(&predicted), grey.EncodePNG(&shades))
 	return [][]byte{figure, predicted.Bytes(), shades.Bytes()}, err
-}
-
-// save writes the files under the chosen name, or else the first that is free for all of them.
-func (f predictFlags) save(files [][]byte) ([]string, error) {
-	name := cmp.Or(strings.TrimSuffix(f.name, ".png"), "prediction")
-	paths, taken := pathsOf(filepath.Join(f.out, name))
-	for n := 2; taken != "" && !f.force; n++ {
-		if f.name != "" {
-			return nil, refuse(fmt.Errorf("%s exists already; choose another --name, or replace it with --force", taken))
-		}
-		paths, taken = pathsOf(filepath.Join(f.out, fmt.Sprintf("%s-%d", name, n)))
-	}
-	for i, path := range paths {
-		err := createFile(path, files[i])
-		if f.force && errors.Is(err, fs.ErrExist) {
-			err = os.WriteFile(path, files[i], 0o666)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return paths, nil
-}
-
-// pathsOf returns where drawOutcome's files would go, and one of those paths that exists, if any does.
-func pathsOf(stem string) (paths []string, taken string) {
-	for _, suffix := range []string{"", "-frame", "-certainty"} {
-		path := stem + suffix + ".png"
-		if _, err := os.Lstat(path); err == nil {
-			taken = cmp.Or(taken, path)
-		}
-		paths = append(paths, path)
-	}
-	return paths, taken
 }

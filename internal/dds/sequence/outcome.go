@@ -27,11 +27,11 @@ func Follow(p predict.Predictor, given frame.Image, actions []predict.Action) (*
 		}
 	}
 	picture := rollout.Picture()
-	return &Outcome{describe(actions), given, picture.Image(given.Channels), picture.Certainty()}, nil
+	return &Outcome{Describe(actions), given, picture.Image(given.Channels), picture.Certainty()}, nil
 }
 
-// describe lists the actions, counting repeats and cutting a long list short.
-func describe(actions []predict.Action) string {
+// Describe lists the actions, counting repeats and cutting a long list short.
+func Describe(actions []predict.Action) string {
 	const listed = 6
 	word := func(a predict.Action) string {
 		if a.Command == "" {

@@ -33,20 +33,29 @@ func Parse(p predict.Predictor, commands, states []string) ([]predict.Action, er
 	actions := make([]predict.Action, len(commands))
 	for i, command := range commands {
 		var err error
-		if actions[i], err = parseCommand(p, command); err != nil {
+		if actions[i], err = ParseCommand(p, command); err != nil {
 			return nil, err
 		}
 		if len(states) > 0 {
-			state := states[min(i, len(states)-1)]
-			if actions[i].State, err = named(state, names, false); err != nil {
-				return nil, fmt.Errorf("state %q: %w", state, err)
+			if actions[i].State, err = ParseState(p, states[min(i, len(states)-1)]); err != nil {
+				return nil, err
 			}
 		}
 	}
 	return actions, nil
 }
 
-func parseCommand(p predict.Predictor, text string) (action predict.Action, err error) {
+// ParseState reads one of Parse's states.
+func ParseState(p predict.Predictor, text string) ([]float64, error) {
+	state, err := named(text, p.Inputs().StateNames, false)
+	if err != nil {
+		return nil, fmt.Errorf("state %q: %w", text, err)
+	}
+	return state, nil
+}
+
+// ParseCommand reads one of Parse's commands.
+func ParseCommand(p predict.Predictor, text string) (action predict.Action, err error) {
 	inputs, bins := p.Inputs(), p.Header().Bins
 	if slices.Contains(inputs.Commands, text) {
 		return predict.Action{Command: text}, nil

@@ -43,6 +43,8 @@ func (p *predictor) Header() model.Header {
 
 func (p *predictor) Inputs() predict.Inputs { return p.warping.Inputs() }
 
+func (p *predictor) CommandMaps() (*model.Model, error) { return p.maps, nil }
+
 func (p *predictor) NewRollout() predict.Rollout {
 	return &rollout{both: both{p.dds.NewRollout(), p.warping.Follow()}, model: p.Model, out: predict.NewPicture(p.maps.Size)}
 }

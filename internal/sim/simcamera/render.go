@@ -61,15 +61,17 @@ var normalQuantiles = sync.OnceValue(func() *[1 << quantileBits]float32 {
 
 // Render draws frame i into pix, which holds a frame of the log's size and channels. A frame depends on nothing
 // but the Config and i, and Render is safe to call from many goroutines.
-func (s *Simulator) Render(i int, pix []uint8) {
-	step := &s.Steps[i]
+func (s *Simulator) Render(i int, pix []uint8) { s.draw(&s.Steps[i], firstFrameStream+uint64(i), pix) }
+
+// draw renders a step, with sensor noise from the given stream of random numbers.
+func (s *Simulator) draw(step *Step, stream uint64, pix []uint8) {
 	scene, view := s.scenes[step.Episode%len(s.scenes)], step.pose.view()
 	width, channels := s.Size.Width, s.Channels()
 	samples := len(s.rays) / s.Size.Pixels()
 	run := width * samples
 	points, places, colours := make([]point, run), make([]place, run), make([]colour, run)
 
-	random, quantiles := rand.NewPCG(s.Seed, firstFrameStream+uint64(i)), normalQuantiles()
+	random, quantiles := rand.NewPCG(s.Seed, stream), normalQuantiles()
 	gain, noise := float32(step.exposure)/(1<<fractionBits), float32(s.Noise)
 	expose := func(value int32, bits uint64) uint8 {
 		return uint8(min(max(int32(float32(value)*gain+noise*quantiles[bits%(1<<quantileBits)]+0.5), 0), 255))

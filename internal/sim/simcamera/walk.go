@@ -47,20 +47,25 @@ func walk(c Config, r robot) []Step {
 		for range (c.pairs() + c.episodes() - 1 - episode) / c.episodes() {
 			step.Command, step.Values = r.choose(commands, step.State, c.RandomSteps)
 			steps = append(steps, step)
-
-			slip := 1 + c.ActuatorNoise*actuator.NormFloat64()
-			change, next := make([]float64, len(state)), make([]float64, len(state))
-			for i, v := range step.Values {
-				change[i] = v * slip
-				next[i] = step.State[i] + change[i]
-			}
-			step.pose, step.State = r.move(step.pose, step.State, change), next
-			step.exposure = math.Exp(exposureMemory*math.Log(step.exposure) + c.ExposureDrift*light.NormFloat64())
+			step = r.execute(c, step, actuator, light)
 		}
 		step.Command, step.Values = "", make([]float64, len(state))
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+// execute returns the step that follows from a step's values.
+func (r robot) execute(c Config, step Step, actuator, light *rand.Rand) Step {
+	slip := 1 + c.ActuatorNoise*actuator.NormFloat64()
+	change, next := make([]float64, len(step.State)), make([]float64, len(step.State))
+	for i, v := range step.Values {
+		change[i] = v * slip
+		next[i] = step.State[i] + change[i]
+	}
+	step.pose, step.State = r.move(step.pose, step.State, change), next
+	step.exposure = math.Exp(exposureMemory*math.Log(step.exposure) + c.ExposureDrift*light.NormFloat64())
+	return step
 }
 
 // choose draws a command, and reverses it if it would take its joint beyond the travel.

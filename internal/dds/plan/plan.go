@@ -1,0 +1,117 @@
+// Package plan finds the commands that lead from one frame to another. It finds the goal first, and then the commands:
+//
+//  1. An atlas, built once, lists plans whose maps cover all that the robot can do while part of its view remains.
+//  2. Every entry is scored by how well it turns the start into the goal.
+//  3. The best entries are aligned with the two frames, and the best of those is accepted or refused.
+//  4. Its plan is edited until the plan's map is as near to the aligned one as it gets.
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/plan/moves"
+	"example.com/diffeolab/internal/dds/predict"
+	"example.com/diffeolab/internal/numeric/texel"
+)
+
+const (
+	// tries is how many entries are aligned, with one more for each entriesPerTry, as chance matches grow in number.
+	tries, entriesPerTry = 12, 2000
+	// leastEvidence is what frames that share nothing exceed less than once in a hundred.
+	leastEvidence = 0.5
+	// mostMiss is how far from the goal a plan may end, in pixels, unless the commands are longer than that.
+	// It allows for the roll that a gimbal's pan adds, which no one map can have.
+	mostMiss = 8.0
+)
+
+// A Planner plans with one model. It is safe for concurrent use.
+type Planner struct {
+	set          *moves.Set
+	atlas        []entry
+	coarse, fine []texel.Texel // lattices over the goal
+	tolerance    float64
+	turns, zooms bool // some command mainly does so
+}
+
+// MapsOf returns the maps to plan with, for a model of any kind that has them.
+func MapsOf(p predict.Predictor) (*model.Model, error) {
+	mapper, ok := p.(predict.CommandMapper)
+	if !ok {
+		return nil, fmt.Errorf("a model of kind %s has no maps to plan with; learn one with another method", p.Header().Kind)
+	}
+	return mapper.CommandMaps()
+}
+
+// New builds the atlas of a model.
+func New(m *model.Model) *Planner {
+	set := moves.New(m)
+	p := &Planner{set: set, coarse: set.Lattice(coarseStride), fine: set.Lattice(fineStride), tolerance: mostMiss}
+	for _, move := range set.Usable {
+		at, length := p.placeOf(set.Moves[move].Shape), set.Moves[move].Length
+		p.tolerance = max(p.tolerance, length)
+		p.turns = p.turns || math.Abs(at[angle]) > length/3
+		p.zooms = p.zooms || math.Abs(at[logScale]) > length/3
+	}
+	p.grow()
+	p.twist()
+	p.pairAll()
+	return p
+}
+
+// Moves returns the model's commands as the planner sees them.
+func (p *Planner) Moves() *moves.Set { return p.set }
+
+// A Result is a plan, or a refusal.
+type Result struct {
+	Reachable bool `json:"reachable"`
+	// Commands is empty if the goal is refused, or if no command would bring the robot nearer.
+	Commands []string `json:"commands"`
+	// Score says how surely the goal was recognised, from 0 to 1.
+	Score float64 `json:"score"`
+	// Reason says why a goal was refused.
+	Reason string `json:"reason,omitempty"`
+	// Uncertain names the commands that are too uncertain to plan with.
+	Uncertain []string `json:"uncertain,omitempty"`
+	// Waypoints lists the stops on the way to a goal that is out of view.
+	Waypoints []Stop `json:"waypoints,omitempty"`
+}
+
+// Plan finds the commands from start to goal. They follow those underway, which were sent but have yet to act.
+func (p *Planner) Plan(start, goal *View, underway ...string) Result {
+	return p.follow(p.locate(start, goal, tries+len(p.atlas)/entriesPerTry), underway)
+}
+
+func (p *Planner) follow(m *match, underway []string) Result {
+	result := Result{Commands: []string{}, Uncertain: p.set.Uncertain}
+	if m != nil {
+		result.Score = math.Tanh(m.score)
+	}
+	switch {
+	case len(p.set.Usable) == 0:
+		result.Reason = "the model has no command that surely moves the image"
+		return result
+	case m == nil || m.score <= leastEvidence:
+		result.Reason = "no part of the goal was recognised in the start"
+		return result
+	}
+	plan, sent := p.planOf(m.entry), moves.Plan{}
+	for _, command := range underway {
+		move := p.set.Index(command)
+		if move >= 0 {
+			sent = append(sent, move)
+		}
+		if i := slices.Index(plan, move); i >= 0 {
+			plan = slices.Delete(plan, i, i+1)
+		}
+	}
+	best := p.targetOf(m, sent).edit(plan)
+	if best.miss > p.tolerance {
+		result.Reason = "the goal is in view, but the model's commands do not lead there"
+		return result
+	}
+	result.Reachable, result.Commands = true, append(result.Commands, p.set.Commands(best.plan)...)
+	return result
+}
