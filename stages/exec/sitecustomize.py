@@ -8,6 +8,8 @@ and a zero byte. It is written at once, since a process may end at any moment.
 import os
 import sys
 
+EVENTS = frozenset(("open", "os.rename", "import", "ctypes.dlopen"))
+
 
 def watch(listing: str) -> None:
     standard = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__))
@@ -25,6 +27,8 @@ def watch(listing: str) -> None:
             out.write(os.fsencode(f"{use} {modified} {path}\0"))
 
     def audit(event: str, arguments: "tuple[object, ...]") -> None:
+        if event not in EVENTS:  # Others come as often as every call of id().
+            return
         try:
             classify(event, arguments)
         except (OSError, ValueError):
