@@ -22,12 +22,14 @@ type Messages struct {
 	Times []time.Duration
 	// Named commands have one value, the number of a name.
 	Named bool
+	// Measured values are where the robot is, and not where it is to go next.
+	Measured bool
 }
 
 // OnTimeline returns the messages in order of time or, if they have none, a row per frame.
 // A message within a tenth of a period of a frame moves onto it: clocks round differently.
 func (m Messages) OnTimeline(t *Timeline) Messages {
-	out := Messages{Named: m.Named}
+	out := Messages{Named: m.Named, Measured: m.Measured}
 	if m.Times == nil {
 		out.Rows = lists.Map(t.Messages, func(i int) []float64 { return m.Rows[i] })
 		return out
@@ -206,14 +208,18 @@ func (m Messages) changes(t *Timeline) [][]float64 {
 	} else {
 		ends := m.ends(t)
 		for k, at := range t.Times {
-			if i, _ := slices.BinarySearch(m.Times, at); i > 0 && ends[i-1] >= at {
+			next := at
+			if m.Measured {
+				next++ // one taken with the frame counts too
+			}
+			if i, _ := slices.BinarySearch(m.Times, next); i > 0 && ends[i-1] >= at {
 				before[k] = m.Rows[i-1]
 			}
 		}
 	}
 	steps := make([][]float64, t.Len())
-	for k := 1; k+1 < t.Len(); k++ {
-		if t.Episodes[k-1] == t.Episodes[k] {
+	for k := range t.Len() - 1 {
+		if m.Measured && m.Times != nil || k > 0 && t.Episodes[k-1] == t.Episodes[k] {
 			steps[k] = difference(before[k+1], before[k])
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/ingest/gaps"
-	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/internal/store/split"
 )
@@ -93,17 +92,6 @@ func isDisordered(times []time.Duration, i int, kept []time.Duration) bool {
 
 // isFresh reports whether a frame may start or end a pair.
 func (t *Timeline) isFresh(k int) bool { return t.Repeated == nil || !t.Repeated[k] }
-
-// FreshEvery is the usual number of training frames from one that is not a repeat to the next.
-func (t *Timeline) FreshEvery() int {
-	distances, last := []int{1}, 0
-	for k := 1; k < t.Train; k++ {
-		if t.isFresh(k) {
-			distances, last = append(distances, k-last), k
-		}
-	}
-	return stats.Median(distances)
-}
 
 // Len is the number of frames.
 func (t *Timeline) Len() int { return len(t.Messages) }

@@ -80,7 +80,21 @@ func Find(s Steps) []bool {
 			copy(repeated[r.first+1:], slices.Repeat([]bool{true}, r.end-r.first))
 		}
 	}
+	for k := 0; k < len(repeated) && stallsInTraining; k++ {
+		if f.isDip(k) {
+			repeated[k+1] = true
+		}
+	}
 	return repeated
+}
+
+// isDip recognises a repeat that falls on a video's key frame, whose noise hides how dead the stop is.
+func (f finder) isDip(k int) bool {
+	const deep = 2.5 // more than a body's speed changes by, and back, within two frames
+	if !f.has(k-1) || !f.has(k) || !f.has(k+1) || f.Changes[k] < leastChange || f.Changes[k] >= codecNoise {
+		return false
+	}
+	return min(f.Changes[k-1], f.Changes[k+1]) >= max(codecNoise, deep*f.Changes[k])
 }
 
 func (f finder) changesOf(steps []int) []float64 {
@@ -89,9 +103,10 @@ func (f finder) changesOf(steps []int) []float64 {
 
 func (f finder) has(k int) bool { return k >= 0 && k < len(f.Joined) && f.Joined[k] }
 
-// dwarfs reports whether a change is of another order than that in a quiet step.
+// dwarfs reports whether a change is of another order than that in a quiet step, and is
+// more than a key frame, between which a video of a still scene repeats itself exactly.
 func (f finder) dwarfs(change float64, k int) bool {
-	return change >= max(f.quiet, abrupt*max(f.Changes[k], leastChange))
+	return change >= max(codecNoise, abrupt*max(f.Changes[k], leastChange))
 }
 
 // deadStops lists the quiet runs that motion neither fades into nor grows out of.

@@ -50,6 +50,16 @@ func TestUnrelatedCommandsGetNoLag(t *testing.T) {
 	}
 }
 
+func TestAFewLongCommandsGetNoLagByChance(t *testing.T) {
+	// The motion is unrelated, but resembles the commands of ten frames before. Two changes of command prove nothing.
+	commands := slices.Concat(runs(20, 1, 0.0), runs(20, 1, 1.0), runs(20, 1, 0.0))
+	moves := slices.Concat(runs(8, 1, 0.0), runs(6, 1, 1.0), runs(16, 1, 0.0), runs(30, 1, 1.0))
+	w := newWorld(60, follows(moves, 0, 2)).numbers(commandField("steer", recording.Rate), commands)
+	if c := w.plan(t, nil); c.Header.Lag != 0 {
+		t.Errorf("chose %v", c.Choices)
+	}
+}
+
 func TestPositionTargetsBecomeChanges(t *testing.T) {
 	changes, targets := wander(300, 1), make([]float64, 300)
 	for k := 1; k < 300; k++ {

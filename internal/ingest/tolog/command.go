@@ -57,7 +57,7 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 			return err
 		}
 	}
-	c.Times = readings[0].Samples.Times
+	c.Times, c.Measured = readings[0].Samples.Times, readings[0].Role == recording.Fallback
 	c.Named = slices.ContainsFunc(c.fields, func(f streams.Field) bool { return f.Text })
 	if c.Named {
 		if len(p.options.Bins) > 0 || p.options.Clusters > 0 || c.meaning > recording.Rate && !isAuto(p.options.Meaning) {

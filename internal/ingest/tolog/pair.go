@@ -110,7 +110,7 @@ func (p *planner) pairByInterval() ([]pairing.Pair, pairing.Interval, error) {
 	signal, interval := p.signal(c.meaning).Delayed(t, p.Header.Lag), o.Interval
 	if interval == (pairing.Interval{}) {
 		interval.Frames = 1
-		if p.isTimed() || t.FreshEvery() > 1 {
+		if p.isTimed() || p.freshEvery() > 1 {
 			interval.Frames = p.chooseInterval(signal)
 		}
 	}

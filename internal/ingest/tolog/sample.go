@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/ingest/pairing"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/stats"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // Shares of the motion's variance that the commands explain. They are low
@@ -76,6 +77,8 @@ type timing struct {
 	meaning      recording.Meaning
 	lag          int
 	flow, change float64
+	// evidence is the number of independent commands behind those shares.
+	evidence float64
 }
 
 // score prefers the flow, which a moving camera has, to the mere amount of change.
@@ -98,6 +101,7 @@ func (p *planner) bestLag(meaning recording.Meaning, lags []int) timing {
 		if 2*len(commands) < len(usual) { // episodes are too short for such a lag
 			return
 		}
+		timings[i].evidence = independent(commands)
 		timings[i].flow = motion.ExplainFlow(commands, motions).Flow
 		for j := 0; j < len(commands) && !p.command.Named; j++ {
 			size := 0.0
@@ -117,10 +121,33 @@ func (p *planner) bestLag(meaning recording.Meaning, lags []int) timing {
 	}
 	// Among few examples, one of many lags does well by chance.
 	margin := clearlyBetter + 3/float64(1+len(usual))
-	if best.score() < explainsSomething+margin || best.score() < timings[0].score()+margin {
+	if best.score() < explainsSomething+margin || best.score() < timings[0].score()+margin || best.isChance(timings[0]) {
 		return timings[0]
 	}
 	return best
+}
+
+// isChance reports whether a lag gains no more over a plainer one than the best of many would on unrelated commands.
+func (t timing) isChance(plain timing) bool {
+	// Unrelated commands explain about 1/n of the motion, and the best of a dozen lags several times that.
+	const bestOfMany = 4
+	gain := (t.change - plain.change) / (1 - plain.change)
+	if t.flow >= explainsWell {
+		gain = (t.flow - plain.flow) / (1 - plain.flow)
+	}
+	return gain < bestOfMany/(2+t.evidence)
+}
+
+// independent is about how many of a series of commands are independent, given that each is much like the last.
+func independent(commands [][]float64) float64 {
+	if len(commands) == 0 {
+		return 0
+	}
+	spreads, sum := binning.Spreads(commands), 0.0
+	for i := 1; i < len(commands); i++ {
+		sum += robotlog.SquaredDistance(commands[i-1], commands[i], spreads)
+	}
+	return sum / float64(2*len(spreads))
 }
 
 // bestTiming finds whether commands are rates or targets, if that is open, and the best lag for that.
@@ -205,6 +232,9 @@ func (p *planner) weighValues() {
 	}
 }
 
+// longestInterval, in frames, bounds the search when the image hardly moves.
+const longestInterval = 64
+
 // chooseInterval pairs neighbouring frames unless the image moves less than a
 // pixel between them. Then it skips frames until it moves about two, as far as
 // the commands last and enough pairs remain.
@@ -213,9 +243,8 @@ func (p *planner) chooseInterval(signal pairing.Signal) int {
 		enoughMotion = 1   // pixels; less is lost when a match is rounded to a pixel
 		wantedMotion = 2   // pixels, so that weaker commands still move about one
 		enoughPairs  = 100 // for a few commands to have tens each
-		longest      = 64  // frames, which bounds the search when the image hardly moves
 	)
-	fresh := p.timeline.FreshEvery()
+	fresh := p.freshEvery()
 	frames, lengths := fresh, []float64{}
 	for i, k := range p.sample.steps {
 		if values := signal.Steps[k]; values != nil && (p.command.Named || !pairing.IsZero(values)) {
@@ -227,7 +256,7 @@ func (p *planner) chooseInterval(signal pairing.Signal) int {
 	fixed := signal.Summed && len(p.options.Bins) > 0
 	if p.sample.flow.Flow >= explainsWell && len(lengths) > 0 && !fixed {
 		if usual := lengths[len(lengths)*3/4]; usual < enoughMotion {
-			most := min(int(math.Round(wantedMotion/max(usual, 1e-3))), p.timeline.Train/enoughPairs, longest)
+			most := min(int(math.Round(wantedMotion/max(usual, 1e-3))), p.timeline.Train/enoughPairs, longestInterval)
 			for frames+fresh <= most && p.lasts(signal, frames) {
 				frames += fresh
 			}

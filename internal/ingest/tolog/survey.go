@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
+	"gonum.org/v1/gonum/floats"
 
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/motion"
@@ -72,16 +73,25 @@ func (p *planner) findRepeats(timing timing) bool {
 	p.notes = append(p.notes, fmt.Sprintf("The camera stalled: %s the one before while the robot moves, the first being frame %d. "+
 		"They are left out of pairs (--repeats keep uses them).",
 		english.Plural(count, "frame repeats", "frames repeat"), t.Messages[slices.Index(repeated, true)]))
-	// A camera that repeats most frames leaves only the steps in which it catches up.
-	for _, isKept := range []func(k int) bool{
-		func(k int) bool { return !repeated[k] && !repeated[k+1] },
-		func(k int) bool { return !repeated[k+1] },
-	} {
-		kept := lists.Where(stats.Indices(len(s.steps)), func(i int) bool { return isKept(s.steps[i]) })
-		if 4*len(kept) >= len(s.steps) {
-			s.steps, s.motions = series.Pick(s.steps, kept), series.Pick(s.motions, kept)
-			break
+	kept := lists.Where(stats.Indices(len(s.steps)), func(i int) bool { return !repeated[s.steps[i]+1] })
+	s.steps, s.motions = series.Pick(s.steps, kept), series.Pick(s.motions, kept)
+	return true
+}
+
+// freshEvery is the number of frames from one new picture to the next in which most of the training frames' change happens.
+func (p *planner) freshEvery() int {
+	t := p.timeline
+	if t.Repeated == nil {
+		return 1
+	}
+	change, last := make([]float64, longestInterval), 0
+	for k := 1; k < t.Train; k++ {
+		if !t.Repeated[k] {
+			if k-last < len(change) {
+				change[k-last] += p.changes[k-1]
+			}
+			last = k
 		}
 	}
-	return true
+	return max(1, floats.MaxIdx(change))
 }

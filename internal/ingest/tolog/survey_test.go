@@ -68,6 +68,18 @@ func TestARobotThatStandsStillKeepsItsFrames(t *testing.T) {
 	}
 }
 
+// A video of a resting robot is equal to the bit between key frames, each of which has noise of its own.
+func TestKeyFramesOfAStillSceneAreNoStall(t *testing.T) {
+	commands := runs(200, 20, 0.0, 1)
+	w := newWorld(200, func(int) (float64, float64) { return 0, 0 })
+	for k := range w.positions {
+		w.positions[k][0] = 0.04 * float64(k/2%2)
+	}
+	if c := w.numbers(commandField("joint", recording.Rate), commands).plan(t, nil); len(c.Notes()) > 0 {
+		t.Errorf("the notes are %q", c.Notes())
+	}
+}
+
 func TestSizeChangesNoOtherChoice(t *testing.T) {
 	commands := runs(600, 30, -1.0, 1)
 	w := newWorld(600, follows(commands, 2, 0.6)).numbers(commandField("speed", recording.Unknown), commands)
