@@ -32,17 +32,18 @@ type Part struct {
 // A Division tells the windows of a log that a model has seen from those that it has not.
 type Division struct {
 	log *robotlog.Log
-	// Unrecorded says that the model is too old to know what it was learned from.
-	Unrecorded bool
-	seen       []bool // by start
+	// Unknown says that the model does not record what it was learned from, and the log holds nothing out.
+	Unknown bool
+	seen    []bool // by start
 }
 
 // Divide finds the windows of up to longest steps that hold a frame from which the model was learned.
 // A model that does not record those is taken to come from the log's training frames.
 func Divide(ctx context.Context, log *robotlog.Log, header model.Header, longest int) (d Division, err error) {
-	d = Division{log: log, Unrecorded: header.Training == nil && header.Method != ""}
+	d = Division{log: log}
 	if header.Training == nil {
 		d.seen = lists.Map(log.Steps, func(step robotlog.Step) bool { return step.Split == robotlog.Train })
+		d.Unknown = !slices.Contains(d.seen, false)
 		return d, nil
 	}
 	if d.seen, err = seen.Frames(ctx, header.Training, log); err != nil {
@@ -73,7 +74,7 @@ func (d Division) unseen(split robotlog.Split) []int {
 // NameAt returns the name of the part in which a start belongs.
 func (d Division) NameAt(k int) string {
 	switch split := d.log.Steps[k].Split; {
-	case split == robotlog.Train && d.Unrecorded:
+	case d.Unknown:
 		return All
 	case d.seen[k]:
 		return InSample
@@ -90,7 +91,7 @@ var errNoPairs = errors.New("the log has no pair of frames to predict")
 // If there are no held-out frames that the model has not seen, the best that there are stand in for them.
 func (d Division) Parts(frames string) ([]Part, error) {
 	training := []Part{{InSample, d.Seen(robotlog.Train)}, {Unseen, d.unseen(robotlog.Train)}}
-	if d.Unrecorded {
+	if d.Unknown {
 		training[0].Name = All
 	}
 	choices := [][]Part{training}

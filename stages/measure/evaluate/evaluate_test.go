@@ -247,7 +247,6 @@ func simulated(t *testing.T, width int, holdout, validation float64) (log []*pip
 	dir := t.TempDir()
 	must(t, s.WriteLog(t.Context(), filepath.Join(dir, artifact.LogFile), holdout, validation))
 	truth, _ = s.Truth()
-	truth.Method = ""
 	must(t, truth.Write(filepath.Join(dir, artifact.TruthFile)))
 	return []*pipeline.Input{stagetest.Folder(t, artifact.Log, dir)}, truth
 }
@@ -279,7 +278,7 @@ func TestNearlyTrueMapsOnSimulatedLogs(t *testing.T) {
 	}
 
 	inputs["log"], _ = simulated(t, 80, 0, 0)
-	if got = evaluate(t, inputs, nil); got.at(0, "split").String() != "in-sample" || got.at(0, "gain").Float() < 0.5 {
+	if got = evaluate(t, inputs, nil); got.at(0, "split").String() != "all" || got.at(0, "gain").Float() < 0.5 {
 		t.Errorf("a larger log with nothing held out gives %+v", got.notes)
 	}
 }

@@ -94,14 +94,15 @@ func against(r row, baseline string) string {
 
 // noteWhatWasSeen says where the log's own split does not tell what the model was learned from.
 func (res results) noteWhatWasSeen(job *pipeline.Job, d score.Division) {
-	heldOut := d.Seen(robotlog.Validation, robotlog.Test)
+	header, heldOut := res.trial.Model.Header(), d.Seen(robotlog.Validation, robotlog.Test)
+	isOld := header.Training == nil && header.Method != ""
 	switch {
-	case d.Unrecorded:
+	case d.Unknown || isOld:
 		job.Notef("The model does not record what it was learned from, so it may have seen these frames.")
 	case res.Frames == "held-out" && len(heldOut) > 0:
 		job.Warnf("The model was learned from %d of the pairs that this log holds out, so those do not count as held-out.",
 			len(heldOut))
-	case res.Frames == "all" && res.trial.Model.Header().Training != nil:
+	case res.Frames == "all" && header.Training != nil:
 		job.Notef("The model was learned from %d of these pairs.", len(heldOut)+len(d.Seen(robotlog.Train)))
 	}
 }
