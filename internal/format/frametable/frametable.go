@@ -42,7 +42,7 @@ func Open(ctx context.Context, path, commands string) (recording.Recording, erro
 		return join(path, tables, commands, frame.Size{})
 	}
 	if len(tables) > 1 && len(imageFolders(path)) == 0 {
-		return nil, notALog{fmt.Errorf("%s holds several tables, %s: give the one to read, or name it log.csv", path, userfile.List(tables))}
+		return nil, severalTables(path, userfile.List(tables))
 	}
 	opened, err := join(path, tablesBelow(path), commands, frame.Size{})
 	// Tables of something else may lie among a folder's frames.
@@ -57,6 +57,10 @@ func Open(ctx context.Context, path, commands string) (recording.Recording, erro
 type notALog struct{ error }
 
 func (notALog) Is(target error) bool { return target == recording.ErrUnknown }
+
+func severalTables(folder, list string) error {
+	return notALog{fmt.Errorf("%s holds several tables, %s: give the one to read, or name it log.csv", folder, list)}
+}
 
 func isLogName(path string) bool {
 	// Windows hides the .txt that Notepad adds.

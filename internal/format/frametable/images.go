@@ -81,14 +81,16 @@ func camerasOf(l *recording.Listed, table *usertable.Table, name string, size fr
 		switch {
 		case name != "" && len(columns) == 1:
 			own = name
-		case name != "":
-			own = name + "." + own
 		case i == 0 && isNamed(column, imageNames):
 			own = "image"
 		}
 		s, err := imagesOf(l, table, column, own, size)
 		if err != nil {
 			return nil, err
+		}
+		// The table's name comes only now, as a "depth" in it says nothing of each column.
+		if name != "" && len(columns) > 1 {
+			s.Name = name + "." + own
 		}
 		s.Count, s.Samples = rows.Count, rows
 		cameras = append(cameras, s)
@@ -97,7 +99,9 @@ func camerasOf(l *recording.Listed, table *usertable.Table, name string, size fr
 }
 
 // imagesOf makes a stream of the images that a column names or holds.
-func imagesOf(l *recording.Listed, table *usertable.Table, column *usertable.Column, name string, size frame.Size) (recording.Source, error) {
+func imagesOf(
+	l *recording.Listed, table *usertable.Table, column *usertable.Column, name string, size frame.Size,
+) (recording.Source, error) {
 	if !column.Binary {
 		finder := newPathFinder(l, table, column)
 		return imagefile.Source(name, func(i int) (string, string) { return finder.find(column.Text()[i]), table.Where(i) }), nil

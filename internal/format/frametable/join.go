@@ -40,11 +40,13 @@ func join(folder string, paths []string, commands string, size frame.Size) (reco
 	}
 	if len(logs) > 1 {
 		names := lists.Map(logs, func(t *usertable.Table) string { return j.relative(t.Path) })
-		return nil, notALog{fmt.Errorf("%s holds several tables of frames, %s: give the one to read, or name it log.csv", folder, naming.List(names))}
+		return nil, severalTables(folder, naming.List(names))
 	}
 	if len(logs) == 1 {
 		j.indexes = logs
-		j.others = lists.Where(j.others, func(t *usertable.Table) bool { return t == j.given || !namesCommand(logs[0]) && t.FindTime() != nil })
+		j.others = lists.Where(j.others, func(t *usertable.Table) bool {
+			return t == j.given || !namesCommand(logs[0]) && t.FindTime() != nil
+		})
 	}
 	if err := j.findCameras(size); err != nil {
 		return nil, err
@@ -69,7 +71,9 @@ func fieldsOf(t *usertable.Table) recording.Source {
 }
 
 func hasValues(s recording.Source) bool {
-	return slices.ContainsFunc(s.Fields, func(f recording.Field) bool { return f.Role == recording.Command || f.Role == recording.Candidate })
+	return slices.ContainsFunc(s.Fields, func(f recording.Field) bool {
+		return f.Role == recording.Command || f.Role == recording.Candidate
+	})
 }
 
 func namesCommand(t *usertable.Table) bool { return len(commandColumns(t)) > 0 }

@@ -26,7 +26,8 @@ func (c *clock) leaveOutUnstarted(t *topic) {
 	started := slices.DeleteFunc(slices.Clone(t.kept.rows), func(r row) bool { return r.recorded == 0 })
 	if lost := t.count - len(started); lost > 1 && len(started) > 0 {
 		t.kept.rows, t.count = started, len(started)
-		c.notes = append(c.notes, fmt.Sprintf("%d frames of %s were recorded at time 0, before the clock started, and were left out.", lost, t.name))
+		const note = "%d frames of %s were recorded at time 0, before the clock started, and were left out."
+		c.notes = append(c.notes, fmt.Sprintf(note, lost, t.name))
 	}
 }
 
@@ -79,6 +80,6 @@ func (c *clock) allNotes() []string {
 	if len(c.resets) == 0 {
 		return c.notes
 	}
-	return append(slices.Clone(c.notes), fmt.Sprintf("The recorder's clock starts again, so the bag is read as %d runs, one after another.",
-		len(c.resets)+1))
+	const note = "The recorder's clock starts again, so the bag is read as %d runs, one after another."
+	return append(slices.Clone(c.notes), fmt.Sprintf(note, len(c.resets)+1))
 }

@@ -28,7 +28,9 @@ func Map[T any](ctx context.Context, f *Stream, wanted []int, work func(frame.Im
 // Survey is Map for the first pass, on which choices are based. Work sees each
 // frame at the size that is used when none is given, so that the choices are the
 // same at any size. Unless folder is "", frames are kept in it for later passes.
-func Survey[T any](ctx context.Context, f *Stream, wanted []int, folder string, work func(frame.Image) T, visit func(i int, result T)) error {
+func Survey[T any](
+	ctx context.Context, f *Stream, wanted []int, folder string, work func(frame.Image) T, visit func(i int, result T),
+) error {
 	type surveyed struct {
 		frame.Image
 		result T

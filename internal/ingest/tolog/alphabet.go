@@ -25,7 +25,8 @@ func (p *planner) nameCommands(pairs []pairing.Pair) ([]string, error) {
 	}
 	if like := p.options.Like; like != nil && like.Bins != nil && len(p.options.Bins)+p.options.Clusters == 0 {
 		if want := like.Bins.Dimensions(); want != len(p.command.fields) {
-			return nil, p.errorf("the command has %d values, and the model's has %d: choose them with --command", len(p.command.fields), want)
+			return nil, p.errorf("the command has %d values, and the model's has %d: choose them with --command",
+				len(p.command.fields), want)
 		}
 		return p.nameByBins(like.Bins, pairs), nil
 	}

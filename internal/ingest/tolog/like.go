@@ -60,7 +60,9 @@ func (c *Conversion) follow(like *robotlog.Header) error {
 
 // followInterval pairs frames as far apart in time as those of a log that gives no more than that.
 func (p *planner) followInterval(like *robotlog.Header) {
-	if o := &p.options; like.Reading == nil && o.Interval == (pairing.Interval{}) && isAuto(o.Pairing) && !p.command.IsSparse(p.timeline) {
+	o := &p.options
+	isOpen := o.Interval == pairing.Interval{} && isAuto(o.Pairing)
+	if like.Reading == nil && isOpen && !p.command.IsSparse(p.timeline) {
 		o.Interval.Frames = 1
 		if period := p.timeline.Period; period > 0 && !p.command.stated {
 			o.Interval.Frames = max(1, int(math.Round(like.Interval*float64(time.Second)/float64(period))))

@@ -150,7 +150,8 @@ func (p *planner) reportLag(timing timing) {
 	case timing.score() < explainsSomething:
 		p.chose("lag", lag, "No lag is assumed, as the commands explain little of the motion at any")
 		if frames := p.delayInFrames(); frames > 1 {
-			p.warnf("The frames' stamps are %v behind the recorder. If that is the camera's clock and not a delay in transport, give --lag=%d.",
+			p.warnf("The frames' stamps are %v behind the recorder. "+
+				"If that is the camera's clock and not a delay in transport, give --lag=%d.",
 				p.delay.Round(time.Millisecond), -frames)
 		}
 	case timing.lag == 0:

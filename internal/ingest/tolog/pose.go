@@ -41,7 +41,8 @@ func (p *planner) stepsOfPoses(readings []streams.Reading) ([]streams.Reading, e
 		layout, found = poses.InOrder(len(columns))
 	}
 	if !found {
-		return nil, p.errorf("%s are not a pose: give --command a position with its yaw, its roll, pitch and yaw, its quaternion or its matrix",
+		return nil, p.errorf("%s are not a pose: "+
+			"give --command a position with its yaw, its roll, pitch and yaw, its quaternion or its matrix",
 			naming.List(streams.Paths(c.fields)))
 	}
 	steps, clock := layout.Steps(columns), recording.Samples{Count: len(kept)}

@@ -187,7 +187,9 @@ func FuzzRecording(f *testing.F) {
 	}
 	add(plainLog(f), "log.csv", "vidéo/2.png")
 	add(tub(f), "manifest.json", "catalog_1.catalog")
-	old := oldTub(f, func(n int) string { return fmt.Sprintf(`"user/angle": %d, "timestamp": "2019-04-05 20:20:06.%d"`, n, n) })
+	old := oldTub(f, func(n int) string {
+		return fmt.Sprintf(`"user/angle": %d, "timestamp": "2019-04-05 20:20:06.%d"`, n, n)
+	})
 	old["exclude.json"] = "[4]"
 	add(old, "record_3.json", "exclude.json")
 	leRobot := leRobotWithImages(f)

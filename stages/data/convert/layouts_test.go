@@ -105,7 +105,7 @@ func TestPublishedLayoutsNeedNoFlags(t *testing.T) {
 		})}.withViews(t, counted("%d.png")),
 		"lists and a trajectory": files{
 			"rgb.txt": index("rgb/"), "depth.txt": index("depth/"), "groundtruth.txt": trajectory, "README.txt": "A \"tour.\n",
-			"associations.txt": lines(1, func(k int, _, _ float64) string {
+			"both-with-depth.txt": lines(1, func(k int, _, _ float64) string {
 				return fmt.Sprintf("%s rgb/%[1]s.png %[1]s depth/%[1]s.png", stamp(k))
 			}),
 		}.withViews(t, func(k int) string { return "rgb/" + stamp(k) + ".png" }),
@@ -133,6 +133,14 @@ func TestPublishedLayoutsNeedNoFlags(t *testing.T) {
 		mustConvert(t, filepath.Join(folder, "00"), with("00.txt")).checkTurns(t, tourFrames-1)
 		if _, err := convert(t, filepath.Join(folder, "00"), with("01.txt")); err == nil || !strings.Contains(err.Error(), "59 rows do not match the 60 images") {
 			t.Errorf("got %v", err)
+		}
+	})
+	t.Run("colour listed with depth", func(t *testing.T) {
+		both := lines(1, func(k int, _, _ float64) string { return fmt.Sprintf("%s rgb/%[1]s.png depth/%[1]s.png", stamp(k)) })
+		f := files{"rgb.txt": index("rgb/"), "with-depth.txt": both, "poses.txt": trajectory}
+		folder := f.withViews(t, func(k int) string { return "rgb/" + stamp(k) + ".png" }).write(t, t.TempDir())
+		if c := mustConvert(t, folder, func(s *Settings) { s.Camera = "with-depth.image" }); c.Masked {
+			t.Errorf("the colour images were read as %v", c.Sensor)
 		}
 	})
 	t.Run("names without a header", func(t *testing.T) {
