@@ -90,6 +90,9 @@ func (w clusterWork) start(cmd *cobra.Command, adjust func(*experiment.Plan, *ru
 func (c *clusterFlags) run(cmd *cobra.Command, f runFlags, w work) error {
 	ctx := cmd.Context()
 	shared := clusterWork{w, f, fmt.Sprintf("Slurm partition %q, %d CPUs", c.resources.Partition, c.resources.CPUs)}
+	if cluster := c.resources.Cluster(); cluster != "" {
+		shared.Machine += ", cluster " + cluster
+	}
 	s, err := shared.start(cmd, func(*experiment.Plan, *runner.Options) {})
 	if err != nil {
 		return err
