@@ -32,7 +32,7 @@ const (
 	harmlessBlur = 0.005 // share of the variance that a blur may take from the motion
 
 	meshNodes         = 800 // shortest paths cost time with the square of this
-	geodesicLandmarks = 40
+	geodesicLandmarks = 20  // for each coordinate
 	kernelLandmarks   = 100
 	fewestNeighbours  = 6 // fewer follow single passes of the path
 	// Later principal components hold mostly noise. The choice of neighbours suffers from it soonest.
@@ -121,7 +121,7 @@ func (p path) charts(ctx context.Context, smoothing float64, o Options) (found [
 	near := leading(points, max(nearComponents, 2*o.Dim))
 	mesh := baselines.NewMesh(near, p.episode, nodes, neighbours(slices.Min(neighbourShares)))
 	for _, share := range neighbourShares {
-		geodesics, err := mesh.Geodesics(ctx, neighbours(share), geodesicLandmarks)
+		geodesics, err := mesh.Geodesics(ctx, neighbours(share), geodesicLandmarks*o.Dim)
 		if err != nil {
 			continue
 		}
