@@ -107,6 +107,8 @@ func (r *Result) bounded(f warping.Map) (*warping.Model, *mat.Dense) {
 const (
 	// Above this share of noise, warping finds no tangents to go by.
 	tooNoisyToWarp = 0.25
+	// A path that roams has a crossing above 0.5, and one that follows lanes or laps below 0.4.
+	crisscross = 0.45
 	// Warping's map is kept if half of the samples give the same to within confirmed, and is given no weight beyond
 	// refuted. The simulators' halves come within 0.2, and those of recordings with few passes no nearer than 0.7.
 	confirmed, refuted = 0.3, 0.65
@@ -125,6 +127,9 @@ func (r *Result) tryWarping(ctx context.Context) (warped *warping.Result, trust 
 		return nil, 0, err
 	} else if err != nil || !warped.Report.Explains {
 		return nil, 0, ctx.Err() // the charts may still succeed
+	}
+	if !warped.Report.Loop && r.path.crossing(warped.Embedding) < crisscross {
+		return nil, 0, nil // on a fixed route, both halves make the same mistake
 	}
 	// The better half counts: a flexible map runs wild wherever a half happens not to go.
 	least, side := 1.0, r.path.sides()

@@ -16,12 +16,12 @@ import (
 	"example.com/diffeolab/internal/sim/simseries"
 )
 
-// mown is the ranges to five beacons from a path that goes up and down a field once, as a mower does.
-func mown(n int) (readings, truth *mat.Dense) {
+// ranged is the ranges to five beacons from each point of a path.
+func ranged(n int, at func(i float64) (x, y float64)) (readings, truth *mat.Dense) {
 	random := rand.New(rand.NewPCG(1, 2))
 	readings, truth = mat.NewDense(n, 5, nil), mat.NewDense(n, 2, nil)
 	for i := range n {
-		x, y := math.Sin(float64(i)/12), 2*float64(i)/float64(n)-1
+		x, y := at(float64(i))
 		truth.SetRow(i, []float64{x, y})
 		for j := range 5 {
 			sin, cos := math.Sincos(1.3 * float64(j))
@@ -50,7 +50,7 @@ func mustApply(t *testing.T, m *warping.Model, readings *mat.Dense) *mat.Dense {
 }
 
 func TestOnePassIsChartedAndExtrapolated(t *testing.T) {
-	readings, truth := mown(500)
+	readings, truth := ranged(500, func(i float64) (x, y float64) { return math.Sin(i / 12), i/250 - 1 }) // as a mower goes
 	r := mustFit(t, linalg.RowSpan(readings, linalg.Span{End: 400}))
 	if got := disagreement(mustApply(t, r.Model, readings), truth); got > 0.1 || r.warped != nil {
 		t.Errorf("%v have the error %g", r.Charts, got)
@@ -69,6 +69,18 @@ func TestOnePassIsChartedAndExtrapolated(t *testing.T) {
 	readings.Scale(1000, readings)
 	if wild := mustApply(t, r.Model, readings); max(mat.Max(wild), -mat.Min(wild)) > 10 {
 		t.Errorf("far readings give coordinates from %g to %g", mat.Min(wild), mat.Max(wild))
+	}
+}
+
+func TestLapsAtAnUnevenSpeedAreNotWarped(t *testing.T) {
+	readings, truth := ranged(900, func(i float64) (x, y float64) {
+		angle := i/12 + 0.6*math.Sin(i/12)
+		radius := 0.9 + 0.1*math.Sin(i/95)
+		return radius * math.Cos(angle), radius * math.Sin(angle)
+	})
+	r := mustFit(t, readings)
+	if got := disagreement(r.Embedding, truth); got > 0.1 || slices.Contains(r.Charts, Warping) {
+		t.Errorf("%v have the error %g", r.Charts, got)
 	}
 }
 
