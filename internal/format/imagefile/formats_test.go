@@ -48,7 +48,9 @@ func floatTIFF(values ...float32) []byte {
 	return bigEndianTIFF(payload, [][2]uint16{{256, uint16(len(values))}, {257, 1}, {258, 32}, {273, 8}, {279, uint16(len(payload))}, {339, 3}}...)
 }
 
-func describe(p recording.Picture) string { return fmt.Sprint(p.Size, p.Channels, p.Pix, p.Readings) }
+func describe(p recording.Picture) string {
+	return fmt.Sprintf("%v %d %d %v", p.Size, p.Channels, p.Pix, p.Readings)
+}
 
 // everyFormat has files, with what each holds.
 func everyFormat(t testing.TB) map[string]string {
@@ -105,7 +107,7 @@ func TestEveryOrientationIsUndone(t *testing.T) {
 			t.Errorf("orientation %d: got %s, %v", orientation, describe(got), err)
 		}
 	}
-	if got, err := Decode(turnedJPEG(t)); err != nil || got.Size.String() != "8x16" {
+	if got, err := Decode(turnedJPEG(t)); err != nil || got.String() != "8x16" {
 		t.Errorf("got %v, %v", got.Size, err)
 	}
 }

@@ -172,9 +172,10 @@ func ReadHeader(r io.Reader) (header Header, length int, err error) {
 	}
 	version, lengthBytes := &start[len(Magic)], start[len(Magic)+2:]
 	length = len(start) + int(binary.LittleEndian.Uint32(lengthBytes))
-	if *version == 1 {
+	switch *version {
+	case 1:
 		length = len(start) - 2 + int(binary.LittleEndian.Uint16(lengthBytes))
-	} else if *version == 3 { // version 2 in UTF-8
+	case 3: // version 2 in UTF-8
 		*version = 2
 	}
 	if length > maxHeaderBytes {

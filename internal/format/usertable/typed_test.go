@@ -42,7 +42,7 @@ func firstPixels(c *Column, wanted ...int) (pixels []string, err error) {
 		if err == nil && p.Readings != nil {
 			pixels = append(pixels, fmt.Sprint(row, p.Size, p.Readings[:6]))
 		} else if err == nil {
-			pixels = append(pixels, fmt.Sprint(row, p.Size, p.Pix[:6]))
+			pixels = append(pixels, fmt.Sprintf("%d %v %d", row, p.Size, p.Pix[:6]))
 		}
 		return err
 	})

@@ -80,8 +80,11 @@ func TestEachFrameComesAtItsOwnTime(t *testing.T) {
 func TestPacketsThatGiveNoFrameAreNotCounted(t *testing.T) {
 	// The second segment's first two B-frames refer to the segment before.
 	pattern := film(t, "%d.nut", 0, 18, "-c:v mpeg2video -q:v 1 -bf 2 -g 9 -sc_threshold 1000000000 -f segment -segment_frames 5")
-	if _, numbers := shown(t, fmt.Sprintf(pattern, 1)); fmt.Sprint(numbers) != "[9 10 11 12 13 14 15 16 17]" {
-		t.Errorf("got %v", numbers)
+	path := fmt.Sprintf(pattern, 1)
+	listing, _ := exec.Command("ffmpeg", "-v", "error", "-i", path, "-c", "copy", "-f", "framecrc", "-").Output()
+	packets := bytes.Count(listing, []byte("\n0,"))
+	if _, numbers := shown(t, path); packets != 11 || fmt.Sprint(numbers) != "[9 10 11 12 13 14 15 16 17]" {
+		t.Errorf("got %v from %d packets", numbers, packets)
 	}
 }
 

@@ -130,7 +130,7 @@ func TestCompressedColoursLieAsTheFormatSays(t *testing.T) {
 		{"bayer_bggr8; png compressed mono8", "[10]", mosaic},
 	} {
 		got, err := DecodeCompressed(c.format, c.data, Options{})
-		if err != nil || fmt.Sprint(got.Pix[:got.Channels]) != c.want {
+		if err != nil || fmt.Sprintf("%d", got.Pix[:got.Channels]) != c.want {
 			t.Errorf("%s: got %v, %v", c.format, got.Pix, err)
 		}
 	}
