@@ -65,8 +65,8 @@ func seenWithout(red float64, c color.NRGBA) (yellow, blue float64) {
 
 func TestMethodsThatMeetDifferToColourBlindReaders(t *testing.T) {
 	for _, names := range [][]string{
-		{"pddl", "rddl", "pooled", "warping", "hybrid", "copy", "mean", "previous-flow", "blurred", "blurred-flow"},
-		{"pca", "kpca", "isomap", "st-isomap", "warping", "truth", "auto", "tica", "kernel-tica"},
+		{"pddl", "rddl", "pooled", "warping", "hybrid", "copy", "mean", "flow", "blurred-copy", "blurred-flow"},
+		{"pca", "kpca", "isomap", "st-isomap", "warping", "truth", "auto", "tica", "ktica"},
 		{"PDDL, residual", "RDDL, residual", "RDDL, eq. 8", "RDDL, eq. 9", "truth"},
 	} {
 		looks := Looks(names...)

@@ -43,7 +43,7 @@ type method struct {
 
 // methods gives each method its one colour, from the palettes of Okabe and Ito
 // and of Paul Tol, both made for colour-blind readers. Baselines of prediction
-// are dashed. A name comes before any that it starts with.
+// are dashed.
 var methods = []method{
 	{"pddl", "PDDL", Look{RGB(0xd55e00), nil, Square}},
 	{"rddl", "RDDL", Look{RGB(0x0072b2), nil, Circle}},
@@ -58,11 +58,11 @@ var methods = []method{
 	{"isomap", "Isomap", Look{RGB(0x332288), nil, Circle}},
 	{"st-isomap", "ST-Isomap", Look{RGB(0xaa4499), nil, Wedge}},
 	{"auto", "auto", Look{RGB(0xd55e00), nil, Star}},
-	{"kernel-tica", "kernel TICA", Look{RGB(0x0072b2), dashPatterns[1], Diamond}},
+	{"ktica", "kernel TICA", Look{RGB(0x0072b2), dashPatterns[1], Diamond}},
 	{"tica", "TICA", Look{RGB(0x44aa99), dashPatterns[2], Triangle}},
-	{"previous-flow", "previous flow", Look{RGB(0x3a3a3a), dashPatterns[3], Diamond}},
+	{"flow", "flow", Look{RGB(0x3a3a3a), dashPatterns[3], Diamond}},
 	{"blurred-flow", "blurred flow", Look{RGB(0x8c6d46), dashPatterns[1], Triangle}},
-	{"blurred", "blurred", Look{RGB(0x56b4e9), dashPatterns[2], Circle}},
+	{"blurred-copy", "blurred copy", Look{RGB(0x56b4e9), dashPatterns[2], Circle}},
 	{"truth", "truth", Look{RGB(0x000000), dashPatterns[3], Star}},
 }
 

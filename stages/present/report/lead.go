@@ -40,7 +40,7 @@ func (p *page) lead(job *pipeline.Job, s Settings) error {
 			}
 		}
 	}
-	if len(p.Notes) > mostNotes {
+	if len(p.Notes) > mostNotes || s.Introduction != "" { // They are also listed under their stages.
 		p.Notes = nil
 	}
 	p.Finding = append(p.Finding, paragraphs(strings.Join(sentences, " "))...)
