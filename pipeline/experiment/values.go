@@ -49,11 +49,15 @@ func (l *loader) overrideValues(f *file) error {
 		if name, ok := f.localName(o.Stage); !ok || name != valuesKey || f.drafts[name] != nil {
 			continue
 		}
+		known := settings.At(f.values, o.Key) != nil
+		if !known && len(l.request.Experiments) > 1 {
+			continue // It may be meant for another of them.
+		}
 		l.used[i] = true
 		v, err := o.value()
 		switch {
 		case err != nil:
-		case settings.At(f.values, o.Key) == nil:
+		case !known:
 			err = f.noSuchValue(o.Key)
 		case v == nil:
 			err = errors.New("a value cannot be unset")

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -41,5 +42,20 @@ func TestAnUnknownValueIsRefusedUnlessItIsMeantAsText(t *testing.T) {
 	f := file{values: settings.Table{"a": int64(1)}}
 	if got, err := f.fill("$${HOME} ${a} $a"); err != nil || got != "${HOME} 1 $a" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAValueIsSetInThoseExperimentsThatHaveIt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{"e.toml": withValues, "f.toml": "values.b = 1\nstages.log.run = 'simulate'"} {
+		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for key, known := range map[string]bool{"a": true, "c": false} {
+		set := []Override{{Stage: valuesKey, Key: key, Text: "2"}}
+		if _, err := toys.Load(Request{Experiments: []string{"e.toml", "f.toml"}, Overrides: set}); (err == nil) != known {
+			t.Errorf("%s: got %v", key, err)
+		}
 	}
 }
