@@ -61,7 +61,8 @@ func blendRows(blended []uint32, pix []uint8, weights []uint32) {
 // blendColumns makes a row of output from a row that blendRows made.
 func blendColumns(row []uint8, blended []uint32, across []taps, channels int) {
 	const shift, half = 2 * resizeBits, uint32(1) << (2*resizeBits - 1)
-	for x, columns := range across {
+	for x := blendColourVectors(row, blended, across, channels); x < len(across); x++ {
+		columns := across[x]
 		from := blended[columns.first*channels:]
 		if channels == 1 {
 			sum := half
