@@ -233,8 +233,8 @@ func (log *Log) scans(ctx context.Context, s *stream, wanted []int, yield func(r
 		wanted = wanted[1:]
 		text := bytes.Clone(l.text)
 		return yield(recording.Frame{
-			Where:  fmt.Sprintf("%s:%d", log.path, l.number),
-			Decode: func() (recording.Picture, error) { return s.decode(text) },
+			Where:    fmt.Sprintf("%s:%d", log.path, l.number),
+			DecodeIn: func(recording.Detail) (recording.Picture, error) { return s.decode(text) },
 		})
 	})
 	if err == nil && len(wanted) > 0 {

@@ -107,8 +107,8 @@ func imagesOf(
 		return imagefile.Source(name, func(i int) (string, string) { return finder.find(column.Text()[i]), table.Where(i) }), nil
 	}
 	s := recording.Source{Stream: imagefile.Stream(name)}
-	decode := func(_ int, data []byte) (recording.Picture, error) {
-		return imagefile.DecodeFor(data, s.Images.Sensor.Kind)
+	decode := func(_ int, data []byte, detail recording.Detail) (recording.Picture, error) {
+		return imagefile.DecodeFor(data, s.Images.Sensor.Kind, detail)
 	}
 	if isNamed(column, []string{"pixels"}) {
 		var err error
@@ -121,7 +121,7 @@ func imagesOf(
 }
 
 // rawPixels decodes a column of bare pixels, whose size is known or in two others.
-func rawPixels(table *usertable.Table, known frame.Size) (func(row int, data []byte) (recording.Picture, error), error) {
+func rawPixels(table *usertable.Table, known frame.Size) (BlobDecoder, error) {
 	var sides [2][]float64
 	for i, name := range []string{"width", "height"} {
 		column := table.Find(name)
@@ -136,7 +136,7 @@ func rawPixels(table *usertable.Table, known frame.Size) (func(row int, data []b
 			return nil, err
 		}
 	}
-	return func(row int, data []byte) (recording.Picture, error) {
+	return func(row int, data []byte, _ recording.Detail) (recording.Picture, error) {
 		size := frame.Size{Width: int(sides[0][row]), Height: int(sides[1][row])}
 		if err := size.Check(); err != nil {
 			return recording.Picture{}, err
@@ -148,11 +148,16 @@ func rawPixels(table *usertable.Table, known frame.Size) (func(row int, data []b
 	}, nil
 }
 
+// BlobDecoder makes a picture of the bytes in a row.
+type BlobDecoder func(row int, data []byte, detail recording.Detail) (recording.Picture, error)
+
 // Blobs reads images that a Parquet column holds whole.
-func Blobs(table *usertable.Table, column *usertable.Column, decode func(row int, data []byte) (recording.Picture, error)) recording.FrameReader {
+func Blobs(table *usertable.Table, column *usertable.Column, decode BlobDecoder) recording.FrameReader {
 	return func(_ context.Context, wanted []int, yield func(recording.Frame) error) error {
 		return column.Blobs(wanted, func(row int, data []byte) error {
-			return yield(recording.Frame{Where: table.Where(row), Decode: func() (recording.Picture, error) { return decode(row, data) }})
+			return yield(recording.Frame{Where: table.Where(row), DecodeIn: func(detail recording.Detail) (recording.Picture, error) {
+				return decode(row, data, detail)
+			}})
 		})
 	}
 }

@@ -90,7 +90,7 @@ func TestEveryFormatKeepsItsValues(t *testing.T) {
 
 func TestDepthIsInMetres(t *testing.T) {
 	for _, file := range [][]byte{[]byte("P2 3 1 65535 0 1500 0"), floatTIFF(0, 1.5, float32(math.Inf(1)))} {
-		if got, err := DecodeFor(file, robotlog.Depth); err != nil || fmt.Sprint(got.Readings) != "[NaN 1.5 NaN]" {
+		if got, err := DecodeFor(file, robotlog.Depth, recording.Full); err != nil || fmt.Sprint(got.Readings) != "[NaN 1.5 NaN]" {
 			t.Errorf("got %v, %v", got.Readings, err)
 		}
 	}
@@ -142,7 +142,7 @@ func FuzzOwnParsers(f *testing.F) {
 		if config, _, err := image.DecodeConfig(bytes.NewReader(data)); err == nil && config.Width*config.Height > 1<<20 {
 			return
 		}
-		if p, err := DecodeFor(data, robotlog.Depth); err == nil && len(p.Pix)+len(p.Readings) != p.Pixels()*p.Channels {
+		if p, err := DecodeFor(data, robotlog.Depth, recording.Full); err == nil && len(p.Pix)+len(p.Readings) != p.Pixels()*p.Channels {
 			t.Errorf("got %s", describe(p))
 		}
 	})

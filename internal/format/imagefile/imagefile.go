@@ -32,13 +32,15 @@ const Millimetre, Metre = 1000, 1
 // Decode reads an image file's bytes as grey or RGB, without alpha, and turned
 // as its EXIF orientation says. More than 8 bits give Readings. The size is
 // checked before any pixels are allocated.
-func Decode(data []byte) (recording.Picture, error) { return DecodeFor(data, robotlog.Camera) }
+func Decode(data []byte) (recording.Picture, error) {
+	return DecodeFor(data, robotlog.Camera, recording.Full)
+}
 
 // DecodeFor is Decode for a kind of sensor. The integers of a 16-bit depth
 // image are millimetres, and floats are metres.
-func DecodeFor(data []byte, kind robotlog.SensorKind) (recording.Picture, error) {
+func DecodeFor(data []byte, kind robotlog.SensorKind, detail recording.Detail) (recording.Picture, error) {
 	tags := tagsOf(data)
-	picture, err := decode(data, tags)
+	picture, err := decode(data, tags, detail)
 	switch {
 	case errors.Is(err, image.ErrFormat):
 		return picture, ErrFormat
@@ -68,7 +70,12 @@ func IsEncoded(data []byte) bool {
 	return isNetpbm(data) || isArray(data) || !errors.Is(err, image.ErrFormat)
 }
 
-func decode(data []byte, tags tags) (recording.Picture, error) {
+func decode(data []byte, tags tags, detail recording.Detail) (recording.Picture, error) {
+	if detail == recording.Half && bytes.HasPrefix(data, []byte(jpegStart)) {
+		if im, ok := halveJPEG(data); ok {
+			return recording.Picture{Image: im, Halved: true}, nil
+		}
+	}
 	switch header, isPNG := readHeader(data); {
 	case isPNG && header.isCommon():
 		return header.decode(data)

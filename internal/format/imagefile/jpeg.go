@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"image"
 	"image/jpeg"
+	"iter"
 	"slices"
 	"sync"
 )
@@ -12,25 +13,40 @@ import (
 const jpegStart = "\xff\xd8"
 
 // The markers of JPEG's segments.
-const huffmanMarker, scanMarker, exifMarker = 0xc4, 0xda, 0xe1
+const (
+	baselineMarker, extendedMarker, huffmanMarker = 0xc0, 0xc1, 0xc4
+	firstRestartMarker, endMarker, scanMarker     = 0xd0, 0xd9, 0xda
+	quantisersMarker, intervalMarker              = 0xdb, 0xdd
+	firstNoteMarker, exifMarker, adobeMarker      = 0xe0, 0xe1, 0xee
+)
 
-// jpegSegment returns the first segment before the pixels that has a marker and
-// whose content has a prefix, or nil. A segment is 0xff, its marker, its length and its content.
+// segmentHeader is the size of what goes before a segment's content: 0xff, its marker and its length.
+const segmentHeader = 4
+
+// jpegSegments yields each segment before the pixels, the last being the scan's header, with all that follows it.
+func jpegSegments(data []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(segment, rest []byte) bool) {
+		rest, isJPEG := bytes.CutPrefix(data, []byte(jpegStart))
+		for isJPEG && len(rest) >= segmentHeader && rest[0] == 0xff {
+			if rest[1] == 0xff { // padding
+				rest = rest[1:]
+				continue
+			}
+			end := 2 + int(binary.BigEndian.Uint16(rest[2:]))
+			if end < segmentHeader || end > len(rest) || !yield(rest[:end], rest[end:]) || rest[1] == scanMarker {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+// jpegSegment returns the first segment that has a marker and whose content has a prefix, or nil.
 func jpegSegment(data []byte, marker byte, prefix string) []byte {
-	rest, isJPEG := bytes.CutPrefix(data, []byte(jpegStart))
-	for isJPEG && len(rest) >= 4 && rest[0] == 0xff && rest[1] != scanMarker {
-		if rest[1] == 0xff { // padding
-			rest = rest[1:]
-			continue
+	for segment := range jpegSegments(data) {
+		if segment[1] == marker && bytes.HasPrefix(segment[segmentHeader:], []byte(prefix)) {
+			return segment
 		}
-		end := 2 + int(binary.BigEndian.Uint16(rest[2:]))
-		if end < 4 || end > len(rest) {
-			break
-		}
-		if rest[1] == marker && bytes.HasPrefix(rest[4:end], []byte(prefix)) {
-			return rest[:end]
-		}
-		rest = rest[end:]
 	}
 	return nil
 }

@@ -40,14 +40,14 @@ func Source(name string, locate func(i int) (path, where string)) recording.Sour
 			if where != "" && path != "" {
 				where += ": "
 			}
-			decode := func() (recording.Picture, error) {
+			decode := func(detail recording.Detail) (recording.Picture, error) {
 				data, err := readImageFile(path)
 				if err != nil {
 					return recording.Picture{}, err
 				}
-				return DecodeFor(data, stream.Images.Sensor.Kind)
+				return DecodeFor(data, stream.Images.Sensor.Kind, detail)
 			}
-			if err := yield(recording.Frame{Where: where + path, Decode: decode}); err != nil {
+			if err := yield(recording.Frame{Where: where + path, DecodeIn: decode}); err != nil {
 				return err
 			}
 		}

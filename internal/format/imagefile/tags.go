@@ -24,7 +24,7 @@ type tags []byte
 func tagsOf(data []byte) tags {
 	const exifStart = "Exif\x00\x00"
 	if segment := jpegSegment(data, exifMarker, exifStart); segment != nil {
-		return segment[4+len(exifStart):]
+		return segment[segmentHeader+len(exifStart):]
 	}
 	if bytes.HasPrefix(data, []byte(pngStart)) {
 		return pngChunk(data, "eXIf")

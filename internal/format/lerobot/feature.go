@@ -38,11 +38,11 @@ func (f feature) isDepth() bool {
 	return f.Info.IsDepth || f.Info.VideoIsDepth || f.VideoInfo.VideoIsDepth
 }
 
-func (f feature) decodeImage(_ int, data []byte) (recording.Picture, error) {
+func (f feature) decodeImage(_ int, data []byte, detail recording.Detail) (recording.Picture, error) {
 	if f.isDepth() && f.Info.Unit != "mm" {
-		return imagefile.DecodeFor(data, robotlog.Depth)
+		return imagefile.DecodeFor(data, robotlog.Depth, detail)
 	}
-	picture, err := imagefile.Decode(data)
+	picture, err := imagefile.DecodeFor(data, robotlog.Camera, detail)
 	if f.isDepth() {
 		imagefile.ToMetres(picture.Readings, imagefile.Millimetre)
 	}
@@ -81,7 +81,7 @@ func (f feature) videoFrames(ctx context.Context, c *clip, wanted []int, yield f
 		}
 	}
 	return read(ctx, c.path, wanted, func(found recording.Frame) error {
-		return yield(recording.Frame{Where: found.Where, Decode: func() (recording.Picture, error) {
+		return yield(recording.Frame{Where: found.Where, DecodeIn: func(recording.Detail) (recording.Picture, error) {
 			picture, err := found.Decode()
 			picture.Readings = slices.Clone(picture.Readings) // two rows may share a frame
 			convert(picture.Readings)

@@ -164,10 +164,23 @@ type Column struct {
 type Frame struct {
 	// Where names the file and position for error messages. It is prefixed to Decode's errors.
 	Where string
-	// Decode is called at most once, on any goroutine, possibly after yield
+	// DecodeIn is called at most once, on any goroutine, possibly after yield
 	// has returned: it must own the bytes that it reads.
-	Decode func() (Picture, error)
+	DecodeIn func(Detail) (Picture, error)
 }
+
+// Decode returns the picture with all its pixels.
+func (f Frame) Decode() (Picture, error) { return f.DecodeIn(Full) }
+
+// Detail says how much of a picture is needed.
+type Detail uint8
+
+const (
+	// Full is every pixel.
+	Full Detail = iota
+	// Half lets a decoder give half the width and height, if that is quicker.
+	Half
+)
 
 // Picture is a decoded frame. Nothing writes to its slices.
 type Picture struct {
@@ -177,4 +190,14 @@ type Picture struct {
 	// depth images and scans (a single row), counts for 16-bit cameras. NaN is
 	// an invalid reading.
 	Readings []float32
+	// Halved says that the recorded frame is twice as wide and high.
+	Halved bool
+}
+
+// Recorded is the size of the frame in the recording.
+func (p Picture) Recorded() frame.Size {
+	if p.Halved {
+		return frame.Size{Width: 2 * p.Width, Height: 2 * p.Height}
+	}
+	return p.Size
 }

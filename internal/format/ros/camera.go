@@ -23,7 +23,7 @@ const (
 // camera turns a topic's messages into pictures, as its first message says to.
 type camera struct {
 	images recording.Images
-	decode func(msg.Value) (recording.Picture, error)
+	decode func(msg.Value, recording.Detail) (recording.Picture, error)
 }
 
 func newCamera(t *topic, first msg.Value) (*camera, error) {
@@ -33,7 +33,7 @@ func newCamera(t *topic, first msg.Value) (*camera, error) {
 			return nil, err
 		}
 		noReturn := sync.OnceValue(t.noReturn)
-		return &camera{*fan.Images(), func(scan msg.Value) (recording.Picture, error) {
+		return &camera{*fan.Images(), func(scan msg.Value, _ recording.Detail) (recording.Picture, error) {
 			own := fanOf(scan)
 			if err := own.Check(); err != nil {
 				return recording.Picture{}, err
@@ -48,12 +48,13 @@ func newCamera(t *topic, first msg.Value) (*camera, error) {
 		c.images = recording.Images{Sensor: robotlog.Sensor{Kind: robotlog.Depth}, Masked: true}
 	}
 	if t.is(compressedType) {
-		c.decode = func(image msg.Value) (recording.Picture, error) {
-			return pixels.DecodeCompressed(image.Field("format").Text(), image.Field("data").Bytes(), pixels.Options{Depth: depth})
+		c.decode = func(image msg.Value, detail recording.Detail) (recording.Picture, error) {
+			options := pixels.Options{Depth: depth, Detail: detail}
+			return pixels.DecodeCompressed(image.Field("format").Text(), image.Field("data").Bytes(), options)
 		}
 		return c, nil
 	}
-	c.decode = func(image msg.Value) (recording.Picture, error) {
+	c.decode = func(image msg.Value, _ recording.Detail) (recording.Picture, error) {
 		return rawOf(image).Decode(pixels.Options{Depth: depth})
 	}
 	return c, nil
@@ -125,11 +126,11 @@ func (t *topic) where(index int) string {
 }
 
 func (t *topic) frame(index int) recording.Frame {
-	return recording.Frame{Where: t.where(index), Decode: func() (recording.Picture, error) {
+	return recording.Frame{Where: t.where(index), DecodeIn: func(detail recording.Detail) (recording.Picture, error) {
 		message, err := t.load(index)
 		if err != nil {
 			return recording.Picture{}, err
 		}
-		return t.camera.decode(message)
+		return t.camera.decode(message, detail)
 	}}
 }

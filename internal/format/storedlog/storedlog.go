@@ -79,11 +79,11 @@ func Open(_ context.Context, path string) (_ recording.Recording, err error) {
 	}
 	frames := func(_ context.Context, wanted []int, yield func(recording.Frame) error) error {
 		for _, i := range wanted {
-			decode := func() (recording.Picture, error) {
+			decode := func(recording.Detail) (recording.Picture, error) {
 				im, err := log.Image(i)
 				return recording.Picture{Image: im}, err
 			}
-			if err := yield(recording.Frame{Where: fmt.Sprintf("%s, row %d", path, i+1), Decode: decode}); err != nil {
+			if err := yield(recording.Frame{Where: fmt.Sprintf("%s, row %d", path, i+1), DecodeIn: decode}); err != nil {
 				return err
 			}
 		}

@@ -62,9 +62,9 @@ func (index Index) decode(
 			if err != nil {
 				return err
 			}
-			decode := func() (recording.Picture, error) { return picture, nil }
+			decode := func(recording.Detail) (recording.Picture, error) { return picture, nil }
 			for ; len(wanted) > 0 && wanted[0] == n; wanted = wanted[1:] {
-				if err := yield(recording.Frame{Where: fmt.Sprintf("%s, frame %d", path, n), Decode: decode}); err != nil {
+				if err := yield(recording.Frame{Where: fmt.Sprintf("%s, frame %d", path, n), DecodeIn: decode}); err != nil {
 					return yieldError{err}
 				}
 			}

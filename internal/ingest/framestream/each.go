@@ -35,8 +35,12 @@ func Survey[T any](
 		frame.Image
 		result T
 	}
+	detail := f.detailFor(f.usual)
+	if detail != f.detailFor(f.Size) { // the frames will be decoded again
+		folder = ""
+	}
 	return inOrder(ctx, f.found(wanted), func(found source) (s surveyed, err error) {
-		picture, err := decode(found)
+		picture, err := decode(found, detail)
 		if err != nil {
 			return s, err
 		}

@@ -60,7 +60,7 @@ func Open(ctx context.Context, r recording.Recording, stream recording.Stream, s
 func First(ctx context.Context, r recording.Recording, stream string) (picture recording.Picture, where string, err error) {
 	err = r.Frames(ctx, stream, []int{0}, func(found recording.Frame) (err error) {
 		where = found.Where
-		picture, err = decode(source{Frame: found})
+		picture, err = decode(source{Frame: found}, recording.Full)
 		return err
 	})
 	if err == nil && where == "" && picture.IsZero() {
@@ -88,7 +88,8 @@ func (f *Stream) ChooseRange(ctx context.Context, messages []int) error {
 		wanted = append(wanted, messages[i])
 	}
 	var valid []float32
-	err := inOrder(ctx, f.found(wanted), decode, func(_ int, p recording.Picture) error {
+	decodeFully := func(found source) (recording.Picture, error) { return decode(found, recording.Full) }
+	err := inOrder(ctx, f.found(wanted), decodeFully, func(_ int, p recording.Picture) error {
 		for i := 0; i < len(p.Readings); i += ((len(p.Readings) / perFrame) | 1) * p.Channels {
 			valid = append(valid, lists.Where(p.Readings[i:][:p.Channels], isReading)...)
 		}
@@ -119,7 +120,7 @@ func (f *Stream) ChooseRange(ctx context.Context, messages []int) error {
 func isReading(v float32) bool { return v > -math.MaxFloat32 && v < math.MaxFloat32 }
 
 // decode turns a decoder's panic on a damaged image into an error, and names the place in both.
-func decode(found source) (picture recording.Picture, err error) {
+func decode(found source, detail recording.Detail) (picture recording.Picture, err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("the image cannot be read: %v", r)
@@ -128,12 +129,20 @@ func decode(found source) (picture recording.Picture, err error) {
 			err = fmt.Errorf("%s: %w", found.Where, err)
 		}
 	}()
-	return found.Decode()
+	return found.DecodeIn(detail)
+}
+
+// detailFor is the detail that frames of a size need. Invalid readings must not be averaged with others.
+func (f *Stream) detailFor(size frame.Size) recording.Detail {
+	if !f.Masked && 2*size.Width <= f.Recorded.Width && 2*size.Height <= f.Recorded.Height {
+		return recording.Half
+	}
+	return recording.Full
 }
 
 // shape decodes a frame and gives it the stream's size and channels.
 func (f *Stream) shape(found source) (frame.Image, error) {
-	picture, err := decode(found)
+	picture, err := decode(found, f.detailFor(f.Size))
 	if err != nil || found.shaped {
 		return picture.Image, err
 	}
@@ -144,8 +153,8 @@ func (f *Stream) resize(found source, picture recording.Picture, size frame.Size
 	switch {
 	case f.stream.Images.Draw != nil:
 		return f.stream.Images.Draw(picture, f.Sensor, size), nil
-	case picture.Size != f.Recorded:
-		return frame.Image{}, fmt.Errorf("%s: the frame is %v, but the first (%s) is %v: all must have one size", found.Where, picture.Size, f.first, f.Recorded)
+	case picture.Recorded() != f.Recorded:
+		return frame.Image{}, fmt.Errorf("%s: the frame is %v, but the first (%s) is %v: all must have one size", found.Where, picture.Recorded(), f.first, f.Recorded)
 	case f.Scaled != (picture.Readings != nil):
 		return frame.Image{}, fmt.Errorf("%s: the frame has another bit depth than the first (%s)", found.Where, f.first)
 	case f.Scaled:

@@ -45,7 +45,7 @@ func (s *spool) sources(wanted []int) map[int]source {
 	sources := map[int]source{}
 	for i := 0; i < len(wanted) && s != nil; i++ {
 		if offset, has := s.offsets[wanted[i]]; has {
-			sources[wanted[i]] = source{recording.Frame{Where: s.file.Name(), Decode: func() (recording.Picture, error) {
+			sources[wanted[i]] = source{recording.Frame{Where: s.file.Name(), DecodeIn: func(recording.Detail) (recording.Picture, error) {
 				im := frame.New(s.shape.Size, s.shape.Channels)
 				_, err := s.file.ReadAt(im.Pix, offset)
 				return recording.Picture{Image: im}, err

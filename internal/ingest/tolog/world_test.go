@@ -109,7 +109,7 @@ func (w *world) Read(_ context.Context, requests ...recording.Request) (answers 
 func (w *world) Frames(_ context.Context, _ string, wanted []int, yield func(recording.Frame) error) error {
 	for _, k := range wanted {
 		w.decoded[k]++
-		if err := yield(recording.Frame{Where: "world", Decode: func() (recording.Picture, error) { return w.draw(k), nil }}); err != nil {
+		if err := yield(recording.Frame{Where: "world", DecodeIn: func(recording.Detail) (recording.Picture, error) { return w.draw(k), nil }}); err != nil {
 			return err
 		}
 	}

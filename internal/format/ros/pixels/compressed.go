@@ -26,7 +26,10 @@ func DecodeCompressed(format string, data []byte, options Options) (recording.Pi
 	if options.Depth {
 		kind = robotlog.Depth
 	}
-	picture, err := imagefile.DecodeFor(data, kind)
+	if storedAs(format, 1).bayer != "" { // neighbours in a mosaic have different colours
+		options.Detail = recording.Full
+	}
+	picture, err := imagefile.DecodeFor(data, kind, options.Detail)
 	if err != nil {
 		return picture, fmt.Errorf("format %.60q: %w", format, err)
 	}

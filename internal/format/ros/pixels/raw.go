@@ -26,6 +26,8 @@ type Raw struct {
 type Options struct {
 	// Depth says that single values are distances: millimetres if they are integers, else metres.
 	Depth bool
+	// Detail is what is needed of a compressed image.
+	Detail recording.Detail
 }
 
 // IsDepth reports whether an encoding, or a CompressedImage's format, holds distances by ROS's conventions.
