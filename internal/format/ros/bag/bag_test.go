@@ -140,6 +140,15 @@ func TestZerosAfterAPowerCut(t *testing.T) {
 	}
 }
 
+func TestAnIndexEndsWithItsEntriesWhateverItsLength(t *testing.T) {
+	content := bagtest.ROS1(texts(9, 20), bagtest.Options{PerChunk: 3})
+	const indexKind = "op=\x04" // the header's last field, before the data's length
+	content[bytes.Index(content, []byte(indexKind))+len(indexKind)] += 16
+	if got, b, err := readAll(t, bagtest.Save(t, "a.bag", content)); err != nil || len(got) != 9 || len(b.Losses) > 0 {
+		t.Errorf("%d messages, %v", len(got), err)
+	}
+}
+
 func TestCutSQLite(t *testing.T) {
 	content := bagtest.SQLiteBytes(t, texts(200, 6000), bagtest.Options{})
 	for _, share := range []float64{0.31, 0.5, 0.999} {

@@ -80,6 +80,10 @@ func readROS1Record(w *window, at int64) (r ros1Record, err error) {
 	r.op = r.number("op", 1)
 	r.start = at + 8 + int64(length)
 	r.end = r.start + int64(le.Uint32(header[length:]))
+	if r.op == ros1Index { // the recorders of 2010 overstated its length, which ROS itself never reads
+		const entrySize = 12
+		r.end = min(r.end, r.start+entrySize*int64(r.number("count", 4)))
+	}
 	return r, r.err
 }
 

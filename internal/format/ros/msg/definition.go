@@ -76,7 +76,12 @@ type Schema struct {
 }
 
 // Canonical returns a type's name as ROS 1 writes it: sensor_msgs/Image for sensor_msgs/msg/Image.
-func Canonical(typeName string) string { return strings.Replace(typeName, "/msg/", "/", 1) }
+func Canonical(typeName string) string {
+	if typeName == "roslib/Header" { // its package until 2011
+		return "std_msgs/Header"
+	}
+	return strings.Replace(typeName, "/msg/", "/", 1)
+}
 
 // Parse reads a definition as bags store it: the type's .msg text, followed by
 // that of each type that it uses. Common ROS 2 types need no definition.

@@ -57,6 +57,16 @@ func describe(message Value) string {
 	return strings.TrimSpace(text.String())
 }
 
+func TestTheHeaderOfEarlyROS(t *testing.T) {
+	schema, err := Parse("pkg/Old", "Header header\n====\nMSG: roslib/Header\nuint32 seq", ROS1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if message, err := new(Decoder).Decode(schema, unhex(t, "07000000")); err != nil || describe(message) != ".header.seq=7" {
+		t.Errorf("got %s, %v", describe(message), err)
+	}
+}
+
 func TestDecode(t *testing.T) {
 	var d Decoder
 	for _, sample := range samples {
