@@ -75,7 +75,8 @@ func Open(ctx context.Context, path string) (recording.Recording, error) {
 		return nil, err
 	}
 	if len(episodes) == 0 {
-		return nil, fmt.Errorf("%s has no episode with both its data and its images: download some (with Git, run \"git lfs pull\")", path)
+		return nil, fmt.Errorf("%s has no episode with both its data (%s) and its images (%s): download some (with Git, run \"git lfs pull\")",
+			path, set.DataPath, cmp.Or(set.VideoPath, "in the data"))
 	}
 	l := set.Listed
 	if len(episodes) < set.Episodes {
