@@ -2,6 +2,7 @@
 package framefolder
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/diffeolab/internal/format/imagefile"
@@ -26,10 +27,11 @@ func OpenBeside(_ context.Context, path string, reason error) (recording.Recordi
 	if reason != nil {
 		l.Notef("No table was read: %v.", reason)
 	}
-	paths, episodes := Images(path)
-	paths = InOrder(l, paths, episodes)
-	frames := imagefile.Source("image", func(i int) (string, string) { return paths[i], "" })
-	l.AddRows(frames, recording.Samples{Count: len(paths), Episodes: episodes})
+	for _, camera := range Cameras(Images(path)) {
+		paths := InOrder(l, camera.Paths, camera.Episodes)
+		frames := imagefile.Source(cmp.Or(camera.Name, "image"), func(i int) (string, string) { return paths[i], "" })
+		l.AddRows(frames, recording.Samples{Count: len(paths), Episodes: camera.Episodes})
+	}
 	return l, nil
 }
 

@@ -2,6 +2,7 @@ package frametable
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,6 +21,9 @@ import (
 // tableDepth is how far below a folder tables are looked for: a folder for
 // the robot, and one for each of its sensors. Frames may lie one deeper.
 const tableDepth = 2
+
+// mostTables bounds a folder's tables. Files by the score are labels, poses or the like, one for each frame.
+const mostTables = 20
 
 // foldersBelow lists a folder and those up to depth levels below it, in natural order.
 func foldersBelow(folder string, depth int) []string {
@@ -42,16 +46,14 @@ func foldersBelow(folder string, depth int) []string {
 
 // tablesBelow lists the files that may be tables, in a folder and those near it.
 func tablesBelow(folder string) []string {
-	// Files by the score are labels or the like, one for each frame.
-	const most = 20
 	paths := userfile.In(folder, mayBeTable)
-	if len(paths) > most {
+	if len(paths) > mostTables {
 		paths = userfile.In(folder, IsTable)
 	}
 	for _, below := range foldersBelow(folder, tableDepth)[1:] {
 		// A Parquet file further down is more likely a log that was converted there.
 		isText := func(name string) bool { return mayBeTable(name) && !strings.EqualFold(filepath.Ext(name), ".parquet") }
-		if found := userfile.In(below, isText); len(found) <= most {
+		if found := userfile.In(below, isText); len(found) <= mostTables {
 			paths = append(paths, found...)
 		}
 	}
@@ -77,13 +79,14 @@ func (j *joiner) folderCameras() []recording.Source {
 	}
 	var cameras []recording.Source
 	for _, folder := range imageFolders(j.folder) {
-		// A lone picture is a map or a plot.
-		if paths := userfile.In(folder, imagefile.IsImage); len(paths) > 1 {
-			name := j.relative(folder)
+		for _, camera := range framefolder.Cameras(userfile.In(folder, imagefile.IsImage), nil) {
+			name := path.Join(j.relative(folder), camera.Name)
 			if name == "." {
 				name = "image"
 			}
-			cameras = append(cameras, j.folderCamera(name, framefolder.InOrder(&j.Listed, paths, nil), nil))
+			if len(camera.Paths) > 1 { // a lone picture is a map or a plot
+				cameras = append(cameras, j.folderCamera(name, framefolder.InOrder(&j.Listed, camera.Paths, nil), nil))
+			}
 		}
 	}
 	isFitted := func(s recording.Source) bool { return s.Samples.Times != nil || hasRows(s.Count) }

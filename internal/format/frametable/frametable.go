@@ -20,7 +20,7 @@ import (
 // Detect reports whether path is a table, or a folder with one.
 func Detect(path string) bool {
 	if userfile.IsFolder(path) {
-		return len(In(path)) > 0 || len(tablesBelow(path)) > 0 && len(imageFolders(path)) > 0
+		return len(In(path)) > 0 || len(tablesBelow(path))+len(poseFiles(path)) > 0 && len(imageFolders(path)) > 0
 	}
 	return IsTable(path) || usertable.IsParquet(path) || mayBeTable(path) && listsImages(path)
 }

@@ -33,6 +33,11 @@ func join(folder string, paths []string, commands string, size frame.Size) (reco
 	if err := j.read(paths, commands); err != nil {
 		return nil, err
 	}
+	if len(j.indexes) == 0 && j.given == nil && !slices.ContainsFunc(j.others, namesCommand) {
+		if err := j.readPoseFiles(); err != nil {
+			return nil, err
+		}
+	}
 	logs := lists.Where(j.indexes, func(t *usertable.Table) bool { return hasValues(fieldsOf(t)) })
 	// Tables further down are then copies, or of other runs.
 	if top := lists.Where(logs, func(t *usertable.Table) bool { return j.isAtTop(t.Path) }); len(top) > 0 {

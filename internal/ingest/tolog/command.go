@@ -46,6 +46,8 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 	c.meaning = readings[0].Meaning
 	if !isAuto(p.options.Meaning) {
 		c.meaning = recording.Meaning(slices.Index(meaningNames, p.options.Meaning))
+	} else if c.meaning == recording.Unknown && areControls(fieldsOf(readings)) {
+		c.meaning = recording.Rate // a steering wheel that is held keeps the car turning
 	}
 	c.fields = fieldsOf(readings)
 	readings, err := p.mergeStreams(readings)

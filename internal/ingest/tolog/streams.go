@@ -55,6 +55,14 @@ func mentions(name string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
 }
 
+func isControl(f streams.Field) bool {
+	return f.Role == recording.Candidate && !f.Text && mentions(f.Path, controlWords)
+}
+
+func areControls(fields []streams.Field) bool {
+	return len(lists.Where(fields, isControl)) == len(fields)
+}
+
 // chooseCommand returns the fields that the settings name, or else the format's usual ones, or else those that could be.
 func (p *planner) chooseCommand() ([]streams.Field, error) {
 	c, camera := p.Conversion, p.camera
@@ -66,9 +74,7 @@ func (p *planner) chooseCommand() ([]streams.Field, error) {
 		func(f streams.Field) bool { return f.Role == recording.Command && f.AlignedWith(camera) },
 		func(f streams.Field) bool { return f.Role == recording.Command },
 		func(f streams.Field) bool { return f.Role == recording.Fallback },
-		func(f streams.Field) bool {
-			return f.Role == recording.Candidate && !f.Text && mentions(f.Path, controlWords)
-		},
+		isControl,
 		func(f streams.Field) bool { return isPose(f) && mentions(f.Stream.Name, []string{"truth"}) },
 		isPose,
 	} {

@@ -3,6 +3,7 @@ package convert
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -186,6 +187,10 @@ func FuzzRecording(f *testing.F) {
 		}
 	}
 	add(plainLog(f), "log.csv", "vidéo/2.png")
+	tour := files{"poses.txt": lines(2, func(_ int, at, a float64) string {
+		return fmt.Sprintf("%.2f 1 2 3 0 0 %.3f %.3f", at, math.Sin(a/2), math.Cos(a/2))
+	})}
+	add(tour.withViews(f, func(k int) string { return fmt.Sprintf("%.1f.png", tourStart+float64(k)/10) }), "poses.txt")
 	add(tub(f), "manifest.json", "catalog_1.catalog")
 	old := oldTub(f, func(n int) string {
 		return fmt.Sprintf(`"user/angle": %d, "timestamp": "2019-04-05 20:20:06.%d"`, n, n)

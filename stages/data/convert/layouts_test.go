@@ -50,7 +50,7 @@ func lines(perFrame int, line func(k int, seconds, angle float64) string) (text 
 	return text
 }
 
-func (f files) withViews(t *testing.T, name func(k int) string) files {
+func (f files) withViews(t testing.TB, name func(k int) string) files {
 	for k := range tourFrames {
 		f[name(k)] = png(t, tourView(k))
 	}
@@ -92,6 +92,13 @@ func TestPublishedLayoutsNeedNoFlags(t *testing.T) {
 	matrices := lines(1, func(_ int, _, a float64) string {
 		return fmt.Sprintf("%e %e 0 1 %[3]e %[1]e 0 2 0 0 1 3", math.Cos(a), -math.Sin(a), math.Sin(a))
 	})
+	withPoseFiles := func(f files, format string) files {
+		for k := range tourFrames {
+			sin, cos := math.Sincos(tourAngle(float64(k)))
+			f[fmt.Sprintf(format, k)] = fmt.Sprintf("%e %e 0 1\n%[3]e %[1]e 0 2\n0 0 1 3\n0 0 0 1\n", cos, -sin, sin)
+		}
+		return f
+	}
 	sensorIndex := "#timestamp [ns],filename\n" + lines(1, func(k int, _, _ float64) string { return nanosOf(k) + "," + nanosOf(k) + ".png" })
 	for name, f := range map[string]files{
 		"no header, absent cameras, another machine": files{"drive.csv": lines(1, func(k int, _, _ float64) string {
@@ -117,6 +124,10 @@ func TestPublishedLayoutsNeedNoFlags(t *testing.T) {
 				return fmt.Sprintf("%s,1,2,3,%f,0,0,%f", nanos(at), math.Cos(a/2), math.Sin(a/2))
 			}),
 		}.withViews(t, func(k int) string { return "robot/cam0/data/" + nanosOf(k) + ".png" }),
+		"colour, depth and poses in one folder": withPoseFiles(files{"intrinsics.txt": "9 0 12\n0 9 6\n0 0 1\n"}, "frame-%06d.pose.txt").
+			withViews(t, counted("frame-%06d.color.png")).withViews(t, counted("frame-%06d.depth.png")),
+		"a folder of poses":         withPoseFiles(files{}, "pose/%d.txt").withViews(t, counted("color/%d.png")),
+		"two cameras in one folder": files{"poses.txt": matrices}.withViews(t, counted("%d_left.png")).withViews(t, counted("%d_right.png")),
 		"matrices and two cameras": files{
 			"poses.txt": matrices, "calib.txt": "P0: 1 2 3\nP1: 4 5 6\n",
 			"times.txt": lines(1, func(k int, _, _ float64) string { return fmt.Sprintf("%e", float64(k)/10) }),
@@ -141,6 +152,13 @@ func TestPublishedLayoutsNeedNoFlags(t *testing.T) {
 		folder := f.withViews(t, func(k int) string { return "rgb/" + stamp(k) + ".png" }).write(t, t.TempDir())
 		if c := mustConvert(t, folder, func(s *Settings) { s.Camera = "with-depth.image" }); c.Masked {
 			t.Errorf("the colour images were read as %v", c.Sensor)
+		}
+	})
+	t.Run("a driver's controls are never targets", func(t *testing.T) {
+		// Here their changes would explain the motion better.
+		f := files{"run.csv": "path,steering\n" + lines(1, func(k int, _, a float64) string { return fmt.Sprint(k, ".png,", a) })}
+		if c := mustConvert(t, f.withViews(t, counted("%d.png")).write(t, t.TempDir()), nil); c.Reading.Meaning != "rate" {
+			t.Errorf("the steering is read as a %s", c.Reading.Meaning)
 		}
 	})
 	t.Run("names without a header", func(t *testing.T) {
