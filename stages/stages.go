@@ -23,6 +23,7 @@ import (
 	"example.com/diffeolab/stages/measure/timings"
 	"example.com/diffeolab/stages/model/embed"
 	"example.com/diffeolab/stages/model/learn"
+	"example.com/diffeolab/stages/model/learn/auto"
 	"example.com/diffeolab/stages/model/learn/hybrid"
 	"example.com/diffeolab/stages/model/learn/pddl"
 	"example.com/diffeolab/stages/model/learn/pooled"
@@ -52,7 +53,7 @@ import (
 )
 
 // Learn is the learn stage, with every learner. The first is the default.
-var Learn = learn.Kind(pooled.Method, rddl.Method, pddl.Method, state.Method, warping.Method, hybrid.Method)
+var Learn = learn.Kind(auto.Method, pooled.Method, rddl.Method, pddl.Method, state.Method, warping.Method, hybrid.Method)
 
 // Kinds holds every kind of stage, one to a line.
 var Kinds = []*pipeline.Kind{

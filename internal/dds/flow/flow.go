@@ -47,8 +47,13 @@ func NewTracker(size frame.Size) *Tracker {
 	return t
 }
 
-// Lattice is the size of the tracker's fields.
-func (t *Tracker) Lattice() frame.Size { return t.field.Size }
+// Lattice returns the size of the fields between frames of a size.
+func Lattice(size frame.Size) frame.Size {
+	for size.Pixels() > maxPixels {
+		size = Half(size)
+	}
+	return Half(size)
+}
 
 // See takes the next frame, and keeps no reference to it.
 func (t *Tracker) See(p *predict.Picture) {
@@ -81,7 +86,7 @@ func (t *Tracker) Flow() Field {
 // Map is Flow as a map of the frame's size. It is valid until the next call.
 func (t *Tracker) Map() model.Packed {
 	if t.spread == nil {
-		t.spread, t.phi = NewResampler(t.Lattice(), t.size), make([]texel.Texel, t.size.Pixels())
+		t.spread, t.phi = NewResampler(t.field.Size, t.size), make([]texel.Texel, t.size.Pixels())
 	}
 	return t.spread.Map(t.phi, t.Flow().Cells)
 }

@@ -11,8 +11,11 @@ import (
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
-// KindMaps is the kind of a model with one map per command.
-const KindMaps = "maps"
+// The kinds of model with one map per command. A motion model has more in its Parameters.
+const (
+	KindMaps   = "maps"
+	KindMotion = "motion"
+)
 
 // Header is the footer of every kind of model: what is needed to use it.
 type Header struct {
@@ -45,7 +48,7 @@ func HeaderFor(log robotlog.Header, method string) Header {
 }
 
 // HasMapPerCommand reports whether the file holds one map per command, which Read can load.
-func (h Header) HasMapPerCommand() bool { return h.Kind == KindMaps }
+func (h Header) HasMapPerCommand() bool { return h.Kind == KindMaps || h.Kind == KindMotion }
 
 // CheckSize refuses a log whose frames are not of the model's size.
 func (h Header) CheckSize(log robotlog.Header) error {

@@ -25,7 +25,7 @@ func Parse(p predict.Predictor, commands, states []string) ([]predict.Action, er
 		return nil, fmt.Errorf("give at least one command: the model takes numbers for %s", naming.List(p.Inputs().ValueNames))
 	case len(names) == 0 && len(states) > 0:
 		return nil, errors.New("the model does not depend on a state, so it takes no --state")
-	case len(names) > 0 && len(states) == 0:
+	case len(names) > 0 && len(states) == 0 && !p.Inputs().StateOptional:
 		return nil, fmt.Errorf("the model depends on the robot's state: add --state %s=NUMBER", strings.Join(names, "=NUMBER,"))
 	case len(states) > 1 && len(states) != len(commands):
 		return nil, fmt.Errorf("there are %d states for %d commands: give one for each, or one for all", len(states), len(commands))

@@ -23,17 +23,21 @@ type mapErrors []mapError
 
 // measureMaps compares the maps that both the model and the log's truth have.
 func measureMaps(job *pipeline.Job, p predict.Predictor) (mapErrors, error) {
-	maps, hasMaps := p.(*predict.Maps)
-	if !hasMaps {
+	mapper, hasMaps := p.(predict.CommandMapper)
+	if !hasMaps || !p.Header().HasMapPerCommand() {
 		return nil, nil
 	}
+	maps, err := mapper.CommandMaps()
+	if err != nil {
+		return nil, err
+	}
 	known, err := truth.Of(job.Input("log"))
-	if err != nil || known.Size != maps.Model.Size {
+	if err != nil || known.Size != maps.Size {
 		return nil, err
 	}
 	var errors mapErrors
 	for _, exact := range known.Motions {
-		learned := maps.Model.Motion(exact.Command)
+		learned := maps.Motion(exact.Command)
 		if learned == nil {
 			continue
 		}

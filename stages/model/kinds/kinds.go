@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/dds/motionmodel"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/statemodel"
 	"example.com/diffeolab/internal/embed/hybrid"
@@ -13,10 +14,11 @@ import (
 
 // openers has a line for each kind that a model's footer can name. Nothing else chooses by a model's kind.
 var openers = map[string]func(path string, chaining predict.Chaining) (predict.Predictor, error){
-	model.KindMaps:  openMaps,
-	statemodel.Kind: statemodel.Open,
-	warpmodel.Kind:  warpmodel.Open,
-	hybrid.Kind:     hybrid.Open,
+	model.KindMaps:   openMaps,
+	model.KindMotion: motionmodel.Open,
+	statemodel.Kind:  statemodel.Open,
+	warpmodel.Kind:   warpmodel.Open,
+	hybrid.Kind:      hybrid.Open,
 }
 
 // Open reads the model at path. Kinds that apply no maps ignore chaining.

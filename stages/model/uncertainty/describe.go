@@ -52,15 +52,18 @@ func note(job *pipeline.Job, m *model.Model) {
 		share := motion.Forward.SureShare()
 		if share < hopeless {
 			mapless = append(mapless, fmt.Sprintf("%q", motion.Command))
-		} else {
-			least, most = min(least, share), max(most, share)
 		}
+		least, most = min(least, share), max(most, share)
 	}
+	sure := fmt.Sprintf("%.0f%% to %.0f%% of the next frame, depending on the command", 100*least, 100*most)
 	if math.Round(100*least) == math.Round(100*most) {
-		job.Notef("Sure of %.0f%% of the next frame.", 100*most)
-	} else if least < most {
-		job.Notef("Sure of %.0f%% to %.0f%% of the next frame, depending on the command.", 100*least, 100*most)
+		sure = fmt.Sprintf("%.0f%% of the next frame", 100*most)
 	}
+	if m.Kind == model.KindMotion {
+		job.Notef("The maps alone are sure of %s.", sure)
+		return
+	}
+	job.Notef("Sure of %s.", sure)
 	if len(mapless) > 0 {
 		job.Notef("No single diffeomorphism describes %s: the motion differs from pair to pair, "+
 			"so the map is only an average and its certainty is near zero. "+

@@ -20,7 +20,7 @@ import (
 
 // Settings are the stage's settings.
 type Settings struct {
-	Measure string `toml:"measure" choices:"auto,calibrated,residual,consistency,normalised,truth" doc:"calibrated is on an absolute scale, worked out from the log's training pairs. residual, consistency (eq. 8) and normalised (eq. 9) are the paper's, scaled to span 0 to 1 in every map. truth is a simulated log's predictable region; for any other log it is, as in the paper, what the median displacement keeps in view. auto is calibrated if a log is given, and consistency if not."`
+	Measure string `toml:"measure" choices:"auto,calibrated,residual,consistency,normalised,truth" doc:"calibrated is on an absolute scale, worked out from the log's training pairs. residual, consistency (eq. 8) and normalised (eq. 9) are the paper's, scaled to span 0 to 1 in every map. truth is a simulated log's predictable region; for any other log it is, as in the paper, what the median displacement keeps in view. auto keeps a certainty that is calibrated already; otherwise it is calibrated if a log is given, and consistency if not. A model of method auto keeps only its maps under the paper's measures and truth."`
 }
 
 // Kind is the uncertainty stage.
@@ -73,6 +73,8 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		exact.Motions = nil
 	}
 	switch {
+	case s.Measure == "auto" && m.Measure == "calibrated":
+		return errors.Join(parquetfile.Copy(path, job.Path(artifact.ModelFile)), describe(job, m, exact))
 	case s.Measure != "auto":
 		m.Measure = s.Measure
 	case log == nil:
@@ -82,6 +84,10 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	}
 	if log == nil && (m.Measure == "calibrated" || m.Measure == "truth") {
 		return fmt.Errorf("measure %s needs the log that the model was learned from: add its stage to from", m.Measure)
+	}
+	if m.Measure != "calibrated" && m.Kind == model.KindMotion {
+		job.Notef("The measure %s is for one map per command, so only the maps are kept.", m.Measure)
+		m.Kind, m.Parameters = model.KindMaps, nil
 	}
 	if err := measure(ctx, job, m, exact); err != nil {
 		return err

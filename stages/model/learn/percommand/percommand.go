@@ -83,17 +83,26 @@ type fact struct {
 // Columns lists those of the table of facts.
 func Columns() []string { return table.FromRows([]fact{}).Names() }
 
-// Learn learns the maps and saves them. They get the certainty of eq. 8, which
-// costs one pass over the pixels, because a model may be published or evaluated
-// without passing through the uncertainty stage.
+// Learn saves what Described returns.
 func (s Settings) Learn(ctx context.Context, t *learn.Task, learner Learner) error {
-	m, searches, err := s.Maps(ctx, t, learner)
+	m, facts, err := s.Described(ctx, t, learner)
 	if err != nil {
 		return err
 	}
+	return t.Save(m, facts)
+}
+
+// Described learns the maps, with a table of facts. They get the certainty of eq. 8, which
+// costs one pass over the pixels, because a model may be published or evaluated
+// without passing through the uncertainty stage.
+func (s Settings) Described(ctx context.Context, t *learn.Task, learner Learner) (*model.Model, *table.Table, error) {
+	m, searches, err := s.Maps(ctx, t, learner)
+	if err != nil {
+		return nil, nil, err
+	}
 	exact, err := truth.Of(t.Input("log"))
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	t.Notef("Learned %d commands from %d pairs with %s.", len(t.Commands), t.PairCount(), m.Method)
 	m.Measure = "consistency"
@@ -114,5 +123,5 @@ func (s Settings) Learn(ctx context.Context, t *learn.Task, learner Learner) err
 				phi.MeanMotion(), model.Mean(phi.Residual), phi.FoldedShare(), mapError, m.Simulated})
 		}
 	}
-	return t.Save(m, table.FromRows(facts))
+	return m, table.FromRows(facts), nil
 }
