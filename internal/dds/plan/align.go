@@ -22,9 +22,14 @@ const (
 	outlier = 0.7
 	// stiffness holds the correction at zero where the image leaves it open. It is as much as one sample weighs.
 	stiffness = 0.05
-	// One in survivors of the matches goes on to the next scale.
-	survivors = 3
+	// One in survivors of the matches goes on to the next scale, unless its score is a hopeless share of the best.
+	survivors, hopeless = 3, 0.5
+	// mostSurvivors bounds the time at the finer scales. A true match that was aligned is among the first few.
+	mostSurvivors = 12
 )
+
+// whole is the weight of a sample that touches no pixel that is left out, but for rounding.
+const whole = 0.999
 
 // lever is the distance in pixels at which a correction's linear part is measured.
 const lever = 20
@@ -38,13 +43,14 @@ type match struct {
 	middle     texel.Texel
 	// pixels are points of the goal, and sources where the entry's plan finds them in the start.
 	pixels, sources []texel.Texel
-	score           float64
+	// score is the evidence that the frames show the same thing, and slopes the correlation of their slopes.
+	score, slopes float64
 }
 
-// locate returns the best of count tries at finding the goal in the start, or nil if nothing resembles it.
-func (p *Planner) locate(start, goal *View, count int) *match {
+// refine aligns some entries from the first scale on, and returns the best match, or nil if there is none.
+func (p *Planner) refine(start, goal *View, entries []int, first int) *match {
 	var matches []*match
-	for _, e := range p.scan(start, goal, count) {
+	for _, e := range entries {
 		matches = append(matches, &match{entry: e})
 	}
 	if len(matches) == 0 {
@@ -59,11 +65,16 @@ func (p *Planner) locate(start, goal *View, count int) *match {
 			case 1:
 				p.trace(m, p.fine)
 			}
-			ofStart, ofGoal := alike(scale, p.atlas[m.entry].shape)
-			p.align(m, start.scales[ofStart], goal.scales[ofGoal], stride)
+			ofStart, ofGoal := alike(max(scale, first), p.atlas[m.entry].shape)
+			values, slopes, count := correlate(p.align(m, start.scales[ofStart], goal.scales[ofGoal]))
+			if scale < len(bands)-1 { // the finest scale's slopes are mostly noise in a plain view
+				m.slopes = slopes
+			}
+			m.score = (fisher(values) + fisher(m.slopes)) / 2 * math.Sqrt(p.overlap(count, stride, p.atlas[m.entry].shape))
 		}
 		slices.SortStableFunc(matches, func(a, b *match) int { return cmp.Compare(b.score, a.score) })
-		matches = matches[:(len(matches)+survivors-1)/survivors]
+		kept, least := min((len(matches)+survivors-1)/survivors, mostSurvivors), hopeless*matches[0].score
+		matches = slices.DeleteFunc(matches[:kept], func(m *match) bool { return m.score < least })
 	}
 	return matches[0]
 }
@@ -107,8 +118,8 @@ func (m *match) correct(points []texel.Texel) {
 	}
 }
 
-// align improves the correction at one scale, and scores the result.
-func (p *Planner) align(m *match, start, goal []texel.Texel, stride int) {
+// align improves the correction at one scale, and returns the samples of both frames that it brings together.
+func (p *Planner) align(m *match, start, goal []texel.Texel) (found, wanted []texel.Texel) {
 	n := len(m.pixels)
 	buffer := make([]texel.Texel, 3*n)
 	wanted, points, found := buffer[:n], buffer[n:2*n], buffer[2*n:]
@@ -117,23 +128,49 @@ func (p *Planner) align(m *match, start, goal []texel.Texel, stride int) {
 		m.correct(points)
 		p.set.Sample(found, start, points)
 		if step == iterations || !moving {
-			break
+			return found, wanted
 		}
 		moving = m.improve(found, wanted) > settled
 	}
-	var product, starts, goals, count float64
-	for i, a := range found {
-		weight, b := a[texel.Certainty]*wanted[i][texel.Certainty], wanted[i][0]
-		product += float64(weight * a[0] * b)
-		starts += float64(weight * a[0] * a[0])
-		goals += float64(weight * b * b)
-		count += float64(weight)
-	}
-	// Fisher's statistic for the correlation, but for a constant factor.
-	const perfect = 0.99
-	r := min(max(product/math.Sqrt(starts*goals+blank), 0), perfect)
-	m.score = math.Atanh(r) * math.Sqrt(p.overlap(count, stride, p.atlas[m.entry].shape))
 }
+
+// fisher is Fisher's transform. Times the root of the number of samples, it is the evidence for a correlation.
+func fisher(r float64) float64 {
+	const perfect = 0.99
+	return math.Atanh(min(max(r, 0), perfect))
+}
+
+// correlate compares two sets of samples by their values and by their slopes, and counts those that both have.
+// For slopes it is Hotelling's vector correlation, det C₁₂ / √(det C₁₁ det C₂₂), which no turn or zoom changes.
+// It needs agreement in two directions, so that one horizon does not pass for another.
+func correlate(found, wanted []texel.Texel) (values, slopes, count float64) {
+	var ab, aa, bb moments
+	for i := range found {
+		a, b := &found[i], &wanted[i]
+		if a[texel.Certainty]*b[texel.Certainty] < whole {
+			continue
+		}
+		ab.add(a, b)
+		aa.add(a, a)
+		bb.add(b, b)
+		count++
+	}
+	values = float64(ab.values) / math.Sqrt(float64(aa.values*bb.values)+blank)
+	return values, ab.determinant() / math.Sqrt(max(aa.determinant()*bb.determinant(), 0)+blank*blank), count
+}
+
+// moments sums the products of two samples' values, and of their slopes.
+type moments struct{ values, xx, xy, yx, yy float32 }
+
+func (m *moments) add(a, b *texel.Texel) {
+	m.values += a[0] * b[0]
+	m.xx += a[1] * b[1]
+	m.xy += a[1] * b[2]
+	m.yx += a[2] * b[1]
+	m.yy += a[2] * b[2]
+}
+
+func (m *moments) determinant() float64 { return float64(m.xx*m.yy - m.xy*m.yx) }
 
 // improve takes one robust Gauss-Newton step towards found = wanted, and returns its length.
 func (m *match) improve(found, wanted []texel.Texel) float64 {
@@ -142,7 +179,7 @@ func (m *match) improve(found, wanted []texel.Texel) float64 {
 	var x, y [3]float32
 	for i, a := range found {
 		weight, difference := a[texel.Certainty]*wanted[i][texel.Certainty], wanted[i][0]-a[0]
-		if weight < 1 {
+		if weight < whole {
 			continue
 		}
 		weight = outlier * outlier / (outlier*outlier + difference*difference)
@@ -155,8 +192,8 @@ func (m *match) improve(found, wanted []texel.Texel) float64 {
 		y[0], y[1], y[2] = y[0]+pullY, y[1]+pullY*u, y[2]+pullY*v
 	}
 	normal, pull := mat.NewSymDense(6, nil), mat.NewVecDense(6, nil)
-	for j, moments := range [3][3]int{{0, 1, 2}, {1, 3, 4}, {2, 4, 5}} {
-		for k, moment := range moments {
+	for j, row := range [3][3]int{{0, 1, 2}, {1, 3, 4}, {2, 4, 5}} {
+		for k, moment := range row {
 			normal.SetSym(j, k, float64(xx[moment]))
 			normal.SetSym(j, 3+k, float64(xy[moment]))
 			normal.SetSym(3+j, 3+k, float64(yy[moment]))

@@ -232,8 +232,8 @@ type scored struct {
 	score float32
 }
 
-// scan returns the count entries that best explain the goal at the coarsest scale, leaving out near twins.
-func (p *Planner) scan(start, goal *View, count int) (best []int) {
+// scan returns the count entries that best explain the goal at one scale, leaving out near twins.
+func (p *Planner) scan(start, goal *View, count, scale int) (best []int) {
 	const twins, twinsEach = 1.5, 16 // within so many spacings, and about so many of them score well
 	keep, bar := count*twinsEach, float32(0)
 	var ranking []scored
@@ -244,7 +244,7 @@ func (p *Planner) scan(start, goal *View, count int) (best []int) {
 		}
 	}
 	for e := range p.atlas {
-		if score := p.atlas[e].agreement(start, goal); score > bar {
+		if score := p.atlas[e].agreement(start, goal, scale); score > bar {
 			ranking = append(ranking, scored{e, score})
 		}
 		if len(ranking) > 2*keep {
@@ -264,8 +264,8 @@ func (p *Planner) scan(start, goal *View, count int) (best []int) {
 }
 
 // agreement is the signed square of Student's statistic for the correlation r, r·|r|/(1 − r²) times the weight.
-func (e *entry) agreement(start, goal *View) float32 {
-	ofStart, ofGoal := alike(0, e.shape)
+func (e *entry) agreement(start, goal *View, scale int) float32 {
+	ofStart, ofGoal := alike(scale, e.shape)
 	from, to := start.values[ofStart], goal.values[ofGoal]
 	var product, starts, goals float32
 	for _, pair := range e.pairs {

@@ -61,6 +61,7 @@ type draft struct {
 }
 
 func (t *target) judge(plan moves.Plan) draft {
+	plan = t.zoomByHalves(plan)
 	t.traced = append(t.traced[:0], t.pixels...)
 	t.set.Trace(t.traced, slices.Concat(t.underway, plan))
 	var squares float64
@@ -74,10 +75,21 @@ func (t *target) judge(plan moves.Plan) draft {
 		turn += off * cmplx.Conj(t.spokes[i])
 	}
 	// What a similarity explains of the miss is weighed anew: real(turn) is its log scale, and imag(turn) its angle.
-	shape := complex(radius(t.zooms)*real(turn), radius(t.turns)*imag(turn))
+	shape := complex(radius(len(t.zooms) > 0)*real(turn), radius(t.turns)*imag(turn))
 	rest := max(squares-t.spread*moves.Square(turn), 0)
 	cost := math.Sqrt(rest+moves.Square(shape)) + stepCost*float64(len(plan))
 	return draft{plan, math.Sqrt(squares), cost}
+}
+
+// zoomByHalves puts half of the zooming first and half last. How far the other commands move the image depends on the
+// zoom, and the model has their average. Halfway between the start and the goal is likeliest to be near that.
+func (t *target) zoomByHalves(plan moves.Plan) moves.Plan {
+	isZoom := func(move int) bool { return t.set.Moves[move].Opposite >= 0 && slices.Contains(t.zooms, move) }
+	zooms := lists.Where(plan, isZoom)
+	if len(zooms) == 0 {
+		return plan
+	}
+	return slices.Concat(zooms[:len(zooms)/2], slices.DeleteFunc(slices.Clone(plan), isZoom), zooms[len(zooms)/2:])
 }
 
 func radius(hasCommand bool) float64 {

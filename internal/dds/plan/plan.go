@@ -18,10 +18,14 @@ import (
 )
 
 const (
-	// tries is how many entries are aligned, with one more for each entriesPerTry, as chance matches grow in number.
-	tries, entriesPerTry = 12, 2000
+	// glance is how many entries are aligned at first, which finds most goals, and stare how many if that leaves doubt.
+	glance, stare = 12, 64
+	// Chance matches grow in number with the atlas, so a stare takes one more for each entriesPerTry.
+	entriesPerTry = 300
+	// plainEvidence is beyond doubt: frames that share nothing hardly ever reach it.
+	plainEvidence = 0.5
 	// leastEvidence is what frames that share nothing exceed less than once in a hundred.
-	leastEvidence = 0.5
+	leastEvidence = 0.33
 	// mostMiss is how far from the goal a plan may end, in pixels, unless the commands are longer than that.
 	// It allows for the roll that a gimbal's pan adds, which no one map can have.
 	mostMiss = 8.0
@@ -33,7 +37,8 @@ type Planner struct {
 	atlas        []entry
 	coarse, fine []texel.Texel // lattices over the goal
 	tolerance    float64
-	turns, zooms bool // some command mainly does so
+	turns        bool  // some move mainly turns the image
+	zooms        []int // the moves that mainly scale it
 }
 
 // MapsOf returns the maps to plan with, for a model of any kind that has them.
@@ -53,7 +58,9 @@ func New(m *model.Model) *Planner {
 		at, length := p.placeOf(set.Moves[move].Shape), set.Moves[move].Length
 		p.tolerance = max(p.tolerance, length)
 		p.turns = p.turns || math.Abs(at[angle]) > length/3
-		p.zooms = p.zooms || math.Abs(at[logScale]) > length/3
+		if math.Abs(at[logScale]) > length/3 {
+			p.zooms = append(p.zooms, move)
+		}
 	}
 	p.grow()
 	p.twist()
@@ -73,6 +80,9 @@ type Result struct {
 	Score float64 `json:"score"`
 	// Reason says why a goal was refused.
 	Reason string `json:"reason,omitempty"`
+	// Guess leads to the likeliest place of a goal that was not recognised. A robot that is free to look about can
+	// follow a few of its commands, and ask again.
+	Guess []string `json:"guess,omitempty"`
 	// Uncertain names the commands that are too uncertain to plan with.
 	Uncertain []string `json:"uncertain,omitempty"`
 	// Waypoints lists the stops on the way to a goal that is out of view.
@@ -81,10 +91,28 @@ type Result struct {
 
 // Plan finds the commands from start to goal. They follow those underway, which were sent but have yet to act.
 func (p *Planner) Plan(start, goal *View, underway ...string) Result {
-	return p.follow(p.locate(start, goal, tries+len(p.atlas)/entriesPerTry), underway)
+	return p.follow(p.find(start, goal), underway)
+}
+
+// find looks harder for as long as there is doubt. It returns the best match, or nil if there is none.
+func (p *Planner) find(start, goal *View) (best *match) {
+	plain := func(entries []int, scale int) bool {
+		if m := p.refine(start, goal, entries, scale); m != nil && (best == nil || m.score > best.score) {
+			best = m
+		}
+		return best != nil && best.score > plainEvidence
+	}
+	entries := p.scan(start, goal, stare+len(p.atlas)/entriesPerTry, 0)
+	first := min(glance, len(entries))
+	if !plain(entries[:first], 0) && !plain(entries[first:], 0) {
+		// The blur of the coarsest scale reaches across all of a narrow overlap.
+		plain(p.scan(start, goal, stare, 1), 1)
+	}
+	return best
 }
 
 func (p *Planner) follow(m *match, underway []string) Result {
+	const unrecognised = "no part of the goal was recognised in the start"
 	result := Result{Commands: []string{}, Uncertain: p.set.Uncertain}
 	if m != nil {
 		result.Score = math.Tanh(m.score)
@@ -93,8 +121,8 @@ func (p *Planner) follow(m *match, underway []string) Result {
 	case len(p.set.Usable) == 0:
 		result.Reason = "the model has no command that surely moves the image"
 		return result
-	case m == nil || m.score <= leastEvidence:
-		result.Reason = "no part of the goal was recognised in the start"
+	case m == nil || m.score == 0:
+		result.Reason = unrecognised
 		return result
 	}
 	plan, sent := p.planOf(m.entry), moves.Plan{}
@@ -108,10 +136,13 @@ func (p *Planner) follow(m *match, underway []string) Result {
 		}
 	}
 	best := p.targetOf(m, sent).edit(plan)
-	if best.miss > p.tolerance {
+	switch commands := p.set.Commands(best.plan); {
+	case m.score <= leastEvidence:
+		result.Reason, result.Guess = unrecognised, commands
+	case best.miss > p.tolerance:
 		result.Reason = "the goal is in view, but the model's commands do not lead there"
-		return result
+	default:
+		result.Reachable, result.Commands = true, append(result.Commands, commands...)
 	}
-	result.Reachable, result.Commands = true, append(result.Commands, p.set.Commands(best.plan)...)
 	return result
 }

@@ -26,12 +26,13 @@ type View struct {
 func (p *Planner) View(im frame.Image) *View {
 	grey, view := p.set.Grey(im), new(View)
 	for scale, sigmas := range bands {
-		detail, squares := p.set.Blur(grey, sigmas[0]), p.set.Blur(grey, sigmas[1])
+		detail, step := p.set.Blur(grey, sigmas[0], 1, moves.Mirrored), int(sigmas[0])+1
+		squares := p.set.Blur(detail, math.Sqrt(sigmas[1]*sigmas[1]-sigmas[0]*sigmas[0]), step, moves.Sloping)
 		for i, surround := range squares {
 			detail[i] -= surround
 			squares[i] = detail[i] * detail[i]
 		}
-		for i, variance := range p.set.Blur(squares, sigmas[1]) {
+		for i, variance := range p.set.Blur(squares, sigmas[1], step, moves.Mirrored) {
 			detail[i] /= float32(math.Sqrt(float64(variance) + leastContrast*leastContrast))
 		}
 		view.values[scale], view.scales[scale] = detail, p.withSlopes(detail)

@@ -22,8 +22,6 @@ const (
 	mostWaypoints = 200
 	// linkTries is small, because a link is of use only if it is plain to see.
 	linkTries = 3
-	// linkEvidence is higher than leastEvidence, because one false link among thousands of pairs would be a short cut.
-	linkEvidence = 0.7
 	// linkCost, in pixels, is added to a link's length after division by its squared evidence.
 	linkCost = 10.0
 )
@@ -84,10 +82,11 @@ func (p *Planner) Network(waypoints map[int]frame.Image) *Network {
 	return &Network{p, frames, views, make([][]float64, len(frames))}
 }
 
-// cost is that of going straight from one view to another, or infinity.
+// cost is that of going straight from one view to another, or infinity. The match must be plain, because one false
+// link among thousands of pairs would be a short cut.
 func (p *Planner) cost(from, to *View) float64 {
-	m := p.locate(from, to, linkTries)
-	if m == nil || m.score <= linkEvidence {
+	m := p.refine(from, to, p.scan(from, to, linkTries, 0), 0)
+	if m == nil || m.score <= plainEvidence {
 		return math.Inf(1)
 	}
 	at := p.placeOf(p.atlas[m.entry].shape)
@@ -103,7 +102,7 @@ func (n *Network) costsFrom(view *View) []float64 {
 // Plan is Planner.Plan, but goes by waypoints unless the goal is plain to see.
 func (n *Network) Plan(ctx context.Context, start, goal *View, underway ...string) (Result, error) {
 	direct := n.planner.Plan(start, goal, underway...)
-	if len(n.views) == 0 || direct.Reachable && direct.Score > math.Tanh(linkEvidence) {
+	if len(n.views) == 0 || direct.Reachable && direct.Score > math.Tanh(plainEvidence) {
 		return direct, nil
 	}
 	route, err := n.route(ctx, start, goal)

@@ -141,30 +141,45 @@ func (e *Errand) TruePlan() (commands []string) {
 // OverlapBand returns the nth of the eight tenths from 20% to 100%, going round them.
 func OverlapBand(n int) (low, high float64) { return float64(2+n%8) / 10, float64(3+n%8) / 10 }
 
-// A Planner looks through the robot's camera, and returns commands or refuses the goal.
+// A Planner looks through the robot's camera, and returns commands. If it refuses the goal, they are its best guess.
 type Planner func(*Errand) (commands []string, accepted bool, err error)
 
-// Run carries out one plan or, in closed loop, plans again every few steps until the plan is empty. If a later plan
-// is refused, the robot goes on with the one that it has. accepted is false if the first is.
-func (e *Errand) Run(planner Planner, closed bool) (accepted bool, steps int, _ error) {
+// A Trip says how an errand went.
+type Trip struct {
+	Steps    int
+	Accepted bool // at the first look
+	Success  bool // some plan was accepted, and the robot ended within a step of the goal on every axis
+}
+
+// Run carries out one plan or, in closed loop, plans again every few steps until the plan is empty. In closed loop
+// the robot follows guesses until a plan is accepted. If a later one is refused, it goes on with the one that it has.
+func (e *Errand) Run(planner Planner, closed bool) (trip Trip, _ error) {
 	const stepsPerRound, rounds = 6, 12 // enough for the longest errand
 	var ahead []string
-	for range rounds {
-		commands, ok, err := planner(e)
+	recognised := false
+	for round := range rounds {
+		commands, accepted, err := planner(e)
 		if err != nil {
-			return false, steps, err
+			return trip, err
 		}
-		if ok {
-			accepted, ahead = true, commands
+		if accepted || closed && !recognised {
+			ahead, recognised = commands, accepted
 		}
-		if !closed {
-			return accepted, len(ahead), e.Do(ahead...)
+		if round == 0 {
+			trip.Accepted = accepted
 		}
-		n := min(stepsPerRound, len(ahead))
-		if err := e.Do(ahead[:n]...); err != nil || n == 0 {
-			return accepted, steps, err
+		n := len(ahead)
+		if closed {
+			n = min(n, stepsPerRound)
 		}
-		ahead, steps = ahead[n:], steps+n
+		if err := e.Do(ahead[:n]...); err != nil {
+			return trip, err
+		}
+		ahead, trip.Steps = ahead[n:], trip.Steps+n
+		if n == 0 || !closed {
+			break
+		}
 	}
-	return accepted, steps, nil
+	trip.Success = recognised && e.Miss() <= 1
+	return trip, nil
 }

@@ -25,7 +25,7 @@ type Settings struct {
 	Goals   int      `toml:"goals" doc:"Number of goals. Their overlaps with the start are spread evenly from 20% to 100%."`
 	Apart   bool     `toml:"apart" doc:"Choose goals that share no pixel with the start instead."`
 	Tour    int      `toml:"tour" doc:"Give atlas waypoints from a random walk of this many steps in each scene."`
-	Loops   []string `toml:"loops" choices:"open,closed" doc:"open carries out one plan. closed plans again after every six steps, until the plan is empty."`
+	Loops   []string `toml:"loops" choices:"open,closed" doc:"open carries out one plan. closed plans again after every six steps, until the plan is empty; until a plan is accepted, it follows the planner's guess."`
 	Seed    uint64   `toml:"seed" doc:"Seed of the goals and of all noise."`
 }
 
@@ -34,7 +34,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "errands",
 	Doc: "Plans from a start image to a goal image, and carries the plan out on the robot of a simulated log, with that log's noise. " +
 		"Its table has a row per goal and loop: overlap, length (of the true plan), accepted (the first plan was not refused), " +
-		"steps (taken), miss (steps from the goal, on the worst axis) and success (accepted, and a miss of at most 1).",
+		"steps (taken), miss (steps from the goal, on the worst axis) and success (some plan was accepted, and the miss is at most 1).",
 	Makes: artifact.Table,
 	Roles: []pipeline.Role{
 		{Name: "model", Doc: "The model to plan with.", Types: []pipeline.Type{artifact.Model}},
@@ -93,12 +93,12 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 			}
 			for i, loop := range s.Loops {
 				e := errand
-				accepted, steps, err := e.Run(planner, loop == "closed")
+				trip, err := e.Run(planner, loop == "closed")
 				if err != nil {
 					return err
 				}
 				rows[goal*len(s.Loops)+i] = outcome{goal, world.Scenes[scene], loop, e.Overlap, len(errand.TruePlan()),
-					accepted, steps, e.Miss(), accepted && e.Miss() <= 1, true}
+					trip.Accepted, trip.Steps, e.Miss(), trip.Success, true}
 			}
 		}
 		return nil

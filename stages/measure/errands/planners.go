@@ -42,7 +42,7 @@ func planners(ctx context.Context, m *model.Model, world *simcamera.Simulator, s
 		network := planner.Network(waypoints)
 		return func(e *simcamera.Errand) ([]string, bool, error) {
 			found, err := network.Plan(ctx, planner.View(e.See()), planner.View(e.Goal))
-			return found.Commands, found.Reachable, err
+			return append(found.Commands, found.Guess...), found.Reachable, err
 		}
 	}
 }

@@ -40,7 +40,11 @@ type shift struct {
 	at, by complex128 // at is measured from the centre
 }
 
+// resample brings a map to the set's size. A map that the model does not store has no shifts.
 func (s *Set) resample(phi *model.Map) (shifts []shift) {
+	if len(phi.X) == 0 {
+		return nil
+	}
 	scaleX, scaleY := float64(phi.Width)/float64(s.Width), float64(phi.Height)/float64(s.Height)
 	for i := range s.Pixels() {
 		x, y := float64(i%s.Width), float64(i/s.Width)

@@ -48,7 +48,7 @@ func (r *Relations) NewProblem(start, goal frame.Image, budget int) *Problem {
 	p := &Problem{set: set, relations: r, lattice: set.Lattice(stride), budget: budget}
 	p.points, p.samples = slices.Clone(p.lattice), slices.Clone(p.lattice)
 	prepare := func(im frame.Image) (texels []texel.Texel) {
-		for _, level := range set.Blur(set.Grey(im), blur) {
+		for _, level := range set.Blur(set.Grey(im), blur, 1, moves.Mirrored) {
 			texels = append(texels, texel.Texel{level})
 		}
 		return texels
