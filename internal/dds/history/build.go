@@ -5,52 +5,37 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 
-	"github.com/edsrzf/mmap-go"
-	"github.com/zeebo/xxh3"
-
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/pages"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
 const (
-	// blockBytes bounds one file, which is built in memory, unless frames are
-	// so large that a single group of pairs exceeds it. It fits 64 pairs at 1280×960.
+	// blockBytes bounds one side of a block, unless frames are so large that a
+	// single group of pairs exceeds it. It fits 64 pairs at 1280×960.
 	blockBytes = 230 << 20
-	// buildBytes bounds the files being built at one time.
-	buildBytes = 384 << 20
 	// frameBytes bounds the frames that are transposed together.
 	frameBytes = 64 << 20
 )
-
-// A Store returns the path of the named file, calling build to write it if need be.
-type Store func(ctx context.Context, name string, build func(path string) error) (string, error)
-
-// InFolder returns a Store that builds every file anew in a folder.
-func InFolder(folder string) Store {
-	return func(_ context.Context, name string, build func(string) error) (string, error) {
-		path := filepath.Join(folder, name)
-		return path, build(path)
-	}
-}
 
 // A Builder makes histories from one log. It is not safe for concurrent use.
 type Builder struct {
 	Header robotlog.Header
 	// Frame reads a frame's pixels, and is safe for concurrent use.
 	Frame func(i int, pix []uint8) error
-	Store Store
+	// TempDir makes a folder for histories that do not fit in memory.
+	TempDir func() (string, error)
 
-	buffers []buffers
+	// These are reused from command to command, since fresh memory costs page faults.
+	frames, spare []byte
 }
-
-// buffers are reused from file to file, since fresh memory costs page faults.
-type buffers struct{ frames, histories []byte }
 
 // Memory returns the most bytes that building and reading the histories of so
 // many frames keeps resident.
@@ -59,9 +44,9 @@ func Memory(size frame.Size, channels, frames int) int64 {
 		return 0
 	}
 	header := robotlog.Header{Size: size, Channels: channels}
-	file := int64(layout(header, min(frames, blockPairs(header))).Stride) * int64(header.Size.Pixels())
+	side := int64(layout(header, min(frames, blockPairs(header))).Stride) * int64(header.Size.Pixels())
 	all := 2 * int64(frames+simd.Align) * int64(header.FrameBytes())
-	return min(all, max(buildBytes, file)+2*frameBytes) + min(all, max(residentBytes, 2*file))
+	return min(all, frameBytes) + min(all, max(residentBytes, 2*side))
 }
 
 // blockPairs is the number of pairs in a full block.
@@ -80,6 +65,11 @@ func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multi
 // Open returns the histories of the pairs (k, k+1) for each k in starts, with
 // the earlier frames as sources. Invalid readings take their neighbours' values.
 func (b *Builder) Open(ctx context.Context, starts []int) (*Pairs, error) {
+	return b.open(ctx, starts, residentBytes)
+}
+
+// open keeps histories of more than inMemory bytes on disk.
+func (b *Builder) open(ctx context.Context, starts []int, inMemory int) (*Pairs, error) {
 	h := b.Header
 	if h.Size.Pixels()*simd.Align > math.MaxInt32 {
 		return nil, fmt.Errorf("frames of %v are too large to learn from: give the log a smaller size", h.Size)
@@ -91,71 +81,92 @@ func (b *Builder) Open(ctx context.Context, starts []int) (*Pairs, error) {
 		p.Blocks = append(p.Blocks, layout(h, len(chunk)))
 		total += 2 * p.Blocks[len(p.Blocks)-1].Stride * h.Size.Pixels()
 	}
-	p.bulky = total > residentBytes
-	p.mappings = make([]mmap.MMap, 2*len(chunks))
-
-	// File 2i holds block i's sources, and file 2i+1 its targets.
-	open := func(file int, scratch *buffers) error {
-		block, chunk, shift := &p.Blocks[file/2], chunks[file/2], file%2
-		name := fmt.Sprintf("history-%x-%d.arrows", xxh3.HashString128(fmt.Sprint(chunk)).Bytes(), shift)
-		path, err := b.Store(ctx, name, func(path string) error {
-			if err := b.transpose(ctx, scratch, block, chunk, shift); err != nil {
-				return err
-			}
-			return writeFile(path, scratch.histories, block.Stride)
-		})
-		if err != nil {
-			return err
-		}
-		side := &block.Sources
-		if shift == 1 {
-			side = &block.Targets
-		}
-		p.mappings[file], *side, err = mapFile(path, block.Stride*h.Size.Pixels())
-		return err
-	}
-	builders := min(len(p.mappings), max(1, buildBytes/(p.Blocks[0].Stride*h.Size.Pixels())), 2)
-	b.buffers = append(b.buffers, make([]buffers, max(0, builders-len(b.buffers)))...)
-	err := parallel.For(ctx, builders, func(builder int) error {
-		for file := builder; file < len(p.mappings); file += builders {
-			if err := open(file, &b.buffers[builder]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	p.bulky = total > inMemory
+	var err error
 	if p.bulky {
-		// Reading will need the memory that building took.
-		b.buffers = nil
-		debug.FreeOSMemory()
+		err = b.fillOnDisk(ctx, p, chunks)
+	} else {
+		err = b.fillInMemory(ctx, p, chunks, total)
 	}
 	if err != nil {
-		p.mappings = slices.DeleteFunc(p.mappings, func(m mmap.MMap) bool { return m == nil })
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
 
-// transpose fills scratch.histories from the frames starts[k]+shift.
-func (b *Builder) transpose(ctx context.Context, scratch *buffers, block *Block, starts []int, shift int) error {
+// sides returns a block's sources and targets, each at the offset of its frames from the pairs' starts.
+func (b *Block) sides() [2]*[]byte { return [2]*[]byte{&b.Sources, &b.Targets} }
+
+func (b *Builder) fillInMemory(ctx context.Context, p *Pairs, chunks [][]int, total int) error {
+	memory := resized(b.spare, total)
+	b.spare = nil
+	p.onClose = append(p.onClose, func() error {
+		b.spare = memory
+		return nil
+	})
+	rest := memory
+	for i := range p.Blocks {
+		block := &p.Blocks[i]
+		length := block.Stride * p.Pixels()
+		for shift, side := range block.sides() {
+			*side, rest = rest[:length:length], rest[length:]
+			if err := b.transpose(ctx, *side, block, chunks[i], shift); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fillOnDisk maps each side of each block from a file, which lasts until p is closed.
+func (b *Builder) fillOnDisk(ctx context.Context, p *Pairs, chunks [][]int) error {
+	dir, err := b.TempDir()
+	if err != nil {
+		return err
+	}
+	p.onClose = append(p.onClose, func() error { return os.RemoveAll(dir) })
+	defer func() {
+		// Reading will need the memory that building took.
+		b.frames, b.spare = nil, nil
+		debug.FreeOSMemory()
+	}()
+	for i := range p.Blocks {
+		block := &p.Blocks[i]
+		b.spare = resized(b.spare, block.Stride*p.Pixels())
+		for shift, side := range block.sides() {
+			path := filepath.Join(dir, fmt.Sprintf("history-%d-%d.arrows", i, shift))
+			if err := b.transpose(ctx, b.spare, block, chunks[i], shift); err != nil {
+				return err
+			}
+			if err := writeFile(path, b.spare, block.Stride); err != nil {
+				return err
+			}
+			mapping, histories, err := mapFile(path, len(b.spare))
+			if err != nil {
+				return err
+			}
+			*side, p.onClose = histories, append(p.onClose, mapping.Unmap)
+		}
+	}
+	return nil
+}
+
+// transpose fills histories from the frames starts[k]+shift.
+func (b *Builder) transpose(ctx context.Context, histories []byte, block *Block, starts []int, shift int) error {
 	const rows = simd.TransposeRows
 	size, channels, pitch := b.Header.Size, b.Header.Channels, b.Header.FrameBytes()
-	rowBytes := size.Width * channels
+	rowBytes, rowHistories := size.Width*channels, size.Width*block.Stride
 	offsets := make([]int32, rowBytes)
 	for i := range offsets {
 		offsets[i] = int32(i/channels*block.Stride + i%channels*block.Lanes)
 	}
-	// A cache line of lanes at a time means that each line is written once.
-	group := min(block.Lanes, simd.Align, max(rows, frameBytes/pitch&^(rows-1)))
-	scratch.frames = resized(scratch.frames, group*pitch)
-	scratch.histories = resized(scratch.histories, size.Pixels()*block.Stride)
-	if block.Stride > channels*block.Lanes {
-		clear(scratch.histories)
-	}
+	// All lanes at once, if they fit, means that each row of histories is fetched once.
+	group := min(block.Lanes, max(rows, frameBytes/pitch&^(rows-1)))
+	b.frames = resized(b.frames, group*pitch)
 	for first := 0; first < block.Lanes; first += group {
 		lanes := min(group, block.Lanes-first)
 		err := parallel.For(ctx, lanes, func(lane int) error {
-			pix := scratch.frames[lane*pitch:][:pitch]
+			pix := b.frames[lane*pitch:][:pitch]
 			if first+lane >= len(starts) {
 				clear(pix)
 				return nil
@@ -170,9 +181,12 @@ func (b *Builder) transpose(ctx context.Context, scratch *buffers, block *Block,
 			return err
 		}
 		parallel.Each(size.Height, func(y int) {
+			row := histories[y*rowHistories:][:rowHistories]
+			if first == 0 && block.Stride > channels*block.Lanes {
+				clear(row)
+			}
 			for lane := 0; lane < lanes; lane += rows {
-				histories := scratch.histories[y*size.Width*block.Stride+first+lane:]
-				simd.Transpose(histories, offsets, scratch.frames[lane*pitch+y*rowBytes:], pitch)
+				simd.Transpose(row[first+lane:], offsets, b.frames[lane*pitch+y*rowBytes:], pitch)
 			}
 		})
 	}
@@ -182,7 +196,7 @@ func (b *Builder) transpose(ctx context.Context, scratch *buffers, block *Block,
 func resized(buffer []byte, length int) []byte {
 	if cap(buffer) < length {
 		// Commands have similar numbers of pairs, and untouched spare room costs nothing.
-		return make([]byte, length, length+length/4)
+		return pages.Large(length + length/4)[:length]
 	}
 	return buffer[:length]
 }

@@ -23,32 +23,42 @@ func TestDistancesEqualSumsOverFrames(t *testing.T) {
 		for i := range frames {
 			frames[i] = byte(random.Uint32())
 		}
-		builder := Builder{Header: header, Store: InFolder(t.TempDir()), Frame: func(i int, pix []uint8) error {
+		spill := filepath.Join(t.TempDir(), "spill")
+		tempDir := func() (string, error) { return spill, os.Mkdir(spill, 0o777) }
+		builder := Builder{Header: header, TempDir: tempDir, Frame: func(i int, pix []uint8) error {
 			copy(pix, frames[i*len(pix):])
 			return nil
 		}}
 		starts := random.Perm(c.pairs + 8)[:c.pairs]
-		pairs, err := builder.Open(t.Context(), starts)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for trial := range 40 {
-			pairs.bulky = trial%2 == 1
-			target, source, want := random.IntN(pairs.Pixels()), random.IntN(pairs.Pixels()), 0
-			for _, k := range starts {
-				for channel := range c.channels {
-					d := int(frames[k*header.FrameBytes()+source*c.channels+channel]) - int(frames[(k+1)*header.FrameBytes()+target*c.channels+channel])
-					want += max(d, -d)
+		for _, inMemory := range []int{residentBytes, 0, residentBytes} {
+			// A larger history leaves its values in the memory that this one reuses.
+			if err := builder.With(t.Context(), random.Perm(c.pairs+8), func(*Pairs) error { return nil }); err != nil {
+				t.Fatal(err)
+			}
+			pairs, err := builder.open(t.Context(), starts, inMemory)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for range 20 {
+				target, source, want := random.IntN(pairs.Pixels()), random.IntN(pairs.Pixels()), 0
+				for _, k := range starts {
+					for channel := range c.channels {
+						d := int(frames[k*header.FrameBytes()+source*c.channels+channel]) - int(frames[(k+1)*header.FrameBytes()+target*c.channels+channel])
+						want += max(d, -d)
+					}
+				}
+				got := pairs.Distances(nil, []simd.Probe{{Target: uint32(target), Source: uint32(source)}}, 1)[0]
+				swapped := pairs.Swapped().Distances(nil, []simd.Probe{{Target: uint32(source), Source: uint32(target)}}, 1)[0]
+				if got != uint64(want) || swapped != got {
+					t.Fatalf("%+v: distances are %d and %d, want %d", c, got, swapped, want)
 				}
 			}
-			got := pairs.Distances(nil, []simd.Probe{{Target: uint32(target), Source: uint32(source)}}, 1)[0]
-			swapped := pairs.Swapped().Distances(nil, []simd.Probe{{Target: uint32(source), Source: uint32(target)}}, 1)[0]
-			if got != uint64(want) || swapped != got {
-				t.Fatalf("%+v: distances are %d and %d, want %d", c, got, swapped, want)
+			if err := pairs.Close(); err != nil {
+				t.Fatal(err)
 			}
-		}
-		if err := pairs.Close(); err != nil {
-			t.Fatal(err)
+			if _, err := os.Stat(spill); err == nil {
+				t.Errorf("%+v: the files outlive their histories", c)
+			}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"math"
 
+	"example.com/diffeolab/internal/numeric/pages"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
 )
@@ -17,7 +18,7 @@ const taps = 5
 // It has as many of the first blocks as fit in LowPassBytes.
 func (p *Pairs) LowPassed(width, height float64) *Pairs {
 	view, bytes := *p, 0
-	view.Blocks, view.Count, view.mappings, view.bulky = nil, 0, nil, false
+	view.Blocks, view.Count, view.onClose, view.bulky = nil, 0, nil, false
 	for i, block := range p.Blocks {
 		bytes += 2 * len(block.Sources)
 		if i > 0 && bytes > LowPassBytes {
@@ -41,7 +42,7 @@ func tapOffsets(side float64) (offsets [taps]int) {
 // cellMeans repeats the frame's outermost pixels beyond its edges, unless it wraps.
 func (p *Pairs) cellMeans(histories []byte, stride int, across, down [taps]int) []byte {
 	pitch, margin := p.Width*stride, across[taps-1]
-	means := make([]byte, len(histories))
+	means := pages.Large(len(histories))
 	const rowsAtOnce = 16 // which share a buffer
 	parallel.Each((p.Height+rowsAtOnce-1)/rowsAtOnce, func(part int) {
 		padded := make([]byte, pitch+2*margin*stride)
@@ -61,7 +62,7 @@ func (p *Pairs) cellMeans(histories []byte, stride int, across, down [taps]int) 
 		}
 	})
 	if p.bulky {
-		release(histories)
+		pages.Release(histories)
 	}
 	return means
 }

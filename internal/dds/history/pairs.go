@@ -2,17 +2,16 @@
 // values over all pairs and channels lie side by side. The dissimilarity of two
 // pixels (eq. 6) is then the L1 distance between two strings of bytes.
 //
-// Histories live in Arrow IPC files and are mapped into memory, a block of
-// pairs to a file, so that a log may be far larger than the memory.
+// A command's histories live in memory if they fit. Larger ones are mapped from
+// temporary Arrow IPC files, so that a log may be far larger than the memory.
 package history
 
 import (
 	"errors"
 	"slices"
 
-	"github.com/edsrzf/mmap-go"
-
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/pages"
 	"example.com/diffeolab/internal/numeric/simd"
 )
 
@@ -31,8 +30,8 @@ type Pairs struct {
 	Count  int
 	Blocks []Block
 
-	bulky    bool
-	mappings []mmap.MMap
+	bulky   bool
+	onClose []func() error
 }
 
 // A Block holds some of the pairs. Channel c of pixel i in the block's pair k
@@ -65,7 +64,7 @@ func (p *Pairs) Holding(block Block) *Pairs {
 
 func (p *Pairs) view(change func(*Block)) *Pairs {
 	view := *p
-	view.Blocks, view.mappings = slices.Clone(p.Blocks), nil
+	view.Blocks, view.onClose = slices.Clone(p.Blocks), nil
 	for i := range view.Blocks {
 		change(&view.Blocks[i])
 	}
@@ -86,8 +85,8 @@ func (p *Pairs) Visit(use func(number int, block *Block)) {
 	for i := range p.Blocks {
 		use(i, &p.Blocks[i])
 		if p.bulky {
-			release(p.Blocks[i].Sources)
-			release(p.Blocks[i].Targets)
+			pages.Release(p.Blocks[i].Sources)
+			pages.Release(p.Blocks[i].Targets)
 		}
 	}
 }
@@ -128,11 +127,11 @@ func (p *Pairs) Shortest(dx int) int {
 	return dx
 }
 
-// Close unmaps the files. Neither p nor its views may be used afterwards.
+// Close gives up the histories. Neither p nor its views may be used afterwards.
 func (p *Pairs) Close() (err error) {
-	for _, mapping := range p.mappings {
-		err = errors.Join(err, mapping.Unmap())
+	for _, undo := range slices.Backward(p.onClose) {
+		err = errors.Join(err, undo())
 	}
-	p.Blocks, p.mappings = nil, nil
+	p.Blocks, p.onClose = nil, nil
 	return err
 }

@@ -46,7 +46,7 @@ func record(t *testing.T, c simcamera.Config, seed uint64, share float64, scenes
 // learn gives a model with calibrated certainty and thresholds.
 func learn(t *testing.T, log *robotlog.Log) predict.Predictor {
 	m := &model.Model{Header: model.HeaderFor(log.Header, "pooled")}
-	builder := &history.Builder{Header: log.Header, Frame: log.Frame, Store: history.InFolder(t.TempDir())}
+	builder := &history.Builder{Header: log.Header, Frame: log.Frame}
 	for c, starts := range log.Pairs(robotlog.Train) {
 		var motion model.Motion
 		err := builder.With(t.Context(), starts, func(p *history.Pairs) (err error) {

@@ -27,7 +27,6 @@ func FromFrames(t testing.TB, frames []frame.Image, wrapX bool) Sample {
 	builder := history.Builder{
 		Header: robotlog.Header{Size: frames[0].Size, Channels: frames[0].Channels, WrapX: wrapX},
 		Frame:  func(i int, pix []uint8) error { copy(pix, frames[i].Pix); return nil },
-		Store:  history.InFolder(t.TempDir()),
 	}
 	starts := make([]int, len(frames)/2)
 	for k := range starts {

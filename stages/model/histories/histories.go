@@ -1,21 +1,16 @@
-// Package histories gives stages the pixel histories of a log, kept in the cache and shared by their jobs.
+// Package histories gives stages the pixel histories of a log.
 package histories
 
 import (
-	"context"
-
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/robotlog"
 	"example.com/diffeolab/pipeline"
 )
 
-// Builder returns a builder for the log that was opened from the input in.
-func Builder(job *pipeline.Job, in *pipeline.Input, log *robotlog.Log) *history.Builder {
-	store := func(ctx context.Context, name string, build func(string) error) (string, error) {
-		return job.Shared(ctx, in, name, build)
-	}
-	return &history.Builder{Header: log.Header, Frame: log.Frame, Store: store}
+// Builder returns a builder that keeps what does not fit in memory in the job's temporary folders.
+func Builder(job *pipeline.Job, log *robotlog.Log) *history.Builder {
+	return &history.Builder{Header: log.Header, Frame: log.Frame, TempDir: job.TempDir}
 }
 
 // Memory estimates the bytes that the histories of a log take while in use.

@@ -100,7 +100,7 @@ func Run[S interface{ common() Settings }](
 		if t.Header.Training, err = seen.Record(log); err != nil {
 			return err
 		}
-		t.Histories = histories.Builder(job, job.Input("log"), log)
+		t.Histories = histories.Builder(job, log)
 		if err := t.choosePairs(s.common()); err != nil {
 			return err
 		}

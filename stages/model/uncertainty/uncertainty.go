@@ -130,7 +130,7 @@ func calibrate(ctx context.Context, job *pipeline.Job, m *model.Model) error {
 	if err := m.CheckSize(log.Header); err != nil {
 		return err
 	}
-	builder, starts := histories.Builder(job, job.Input("log"), log), log.Pairs(robotlog.Train)
+	builder, starts := histories.Builder(job, log), log.Pairs(robotlog.Train)
 	for i := range m.Motions {
 		motion := &m.Motions[i]
 		c := slices.Index(log.Commands, motion.Command)

@@ -77,7 +77,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	t.x = int(s.Pixel[0]*float64(log.Size.Width-1) + 0.5)
 	t.y = int(s.Pixel[1]*float64(log.Size.Height-1) + 0.5)
 	t.Command = command
-	err = histories.Builder(job, in, log).With(ctx, starts, func(p *history.Pairs) error {
+	err = histories.Builder(job, log).With(ctx, starts, func(p *history.Pairs) error {
 		learner := rddl.Learner{Delta: s.Delta, Lambda: s.Lambda, Grid: s.Grid, Resolution: s.Resolution, MaxCycles: mostCycles}
 		t.cycles = learner.TracePixel(p, t.x, t.y)
 		return nil
