@@ -1,16 +1,10 @@
 package robotlog
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
-
-	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/store/parquetcolumn"
 	"example.com/diffeolab/internal/store/parquetfile"
 )
 
@@ -19,8 +13,8 @@ type Log struct {
 	Header
 	Steps []Step
 
-	file    *parquetfile.File
-	offsets []int64 // where each frame's pixels start
+	file   *parquetfile.File
+	places []place // by frame
 }
 
 // ErrRewritten means that another program has saved the log again, in a layout
@@ -67,39 +61,8 @@ func Open(path string) (_ *Log, err error) {
 	return log, log.readSteps()
 }
 
-// locateFrames finds every frame from the page index. A plain page of a
-// required column ends with its values, each after its four-byte length.
-func (l *Log) locateFrames() error {
-	column, ok := l.file.Schema().Lookup(pixelsColumn)
-	if !ok || column.MaxDefinitionLevel > 0 {
-		return ErrRewritten
-	}
-	stride := int64(4 + l.FrameBytes())
-	for g, group := range l.file.RowGroups() {
-		chunk := l.file.Metadata().RowGroups[g].Columns[column.ColumnIndex].MetaData
-		pages, err := group.ColumnChunks()[column.ColumnIndex].OffsetIndex()
-		if err != nil || chunk.Codec != format.Uncompressed || chunk.DictionaryPageOffset != 0 {
-			return ErrRewritten
-		}
-		for p := range pages.NumPages() {
-			nextRow := group.NumRows()
-			if p+1 < pages.NumPages() {
-				nextRow = pages.FirstRowIndex(p + 1)
-			}
-			rows, end := nextRow-pages.FirstRowIndex(p), pages.Offset(p)+pages.CompressedPageSize(p)
-			if pages.Offset(p) < 0 || end > l.file.Size() || rows > pages.CompressedPageSize(p)/stride {
-				return fmt.Errorf("the page at byte %d is too short for its frames", pages.Offset(p))
-			}
-			for ; rows > 0; rows-- {
-				l.offsets = append(l.offsets, end-rows*stride+4)
-			}
-		}
-	}
-	return nil
-}
-
 func (l *Log) readSteps() error {
-	l.Steps = make([]Step, 0, len(l.offsets))
+	l.Steps = make([]Step, 0, len(l.places))
 	err := parquetfile.Scan(l.file, func(rows []stepRow) error {
 		for _, r := range rows {
 			step := Step{Episode: int(r.Episode), Time: r.Time, Values: own(r.Values), State: own(r.State)}
@@ -119,42 +82,14 @@ func (l *Log) readSteps() error {
 		}
 		return nil
 	})
-	if err == nil && len(l.Steps) != len(l.offsets) {
-		err = fmt.Errorf("%s has %d rows but %d frames", l.file.Path, len(l.Steps), len(l.offsets))
+	if err == nil && len(l.Steps) != len(l.places) {
+		err = fmt.Errorf("%s has %d rows but %d frames", l.file.Path, len(l.Steps), len(l.places))
 	}
 	return err
 }
 
 // own copies values out of the reader's buffer.
 func own(values []float64) []float64 { return append([]float64(nil), values...) }
-
-// Frame reads frame i into pix, whose length is FrameBytes. It is safe for concurrent use.
-func (l *Log) Frame(i int, pix []uint8) error {
-	if _, err := l.file.OS.ReadAt(pix[:l.FrameBytes()], l.offsets[i]); err != nil {
-		return fmt.Errorf("%s, frame %d: %w", l.file.Path, i, err)
-	}
-	return nil
-}
-
-// Image is Frame into a new image.
-func (l *Log) Image(i int) (frame.Image, error) {
-	im := frame.New(l.Size, l.Channels)
-	return im, l.Frame(i, im.Pix)
-}
-
-// Verify checks every frame against its page's checksum, which Frame does not.
-func (l *Log) Verify(ctx context.Context) error {
-	column, _ := l.file.Schema().Lookup(pixelsColumn)
-	row := 1
-	err := parquetcolumn.Each(l.file.File, column.ColumnIndex, func(parquet.Value) error {
-		row++
-		return ctx.Err()
-	})
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%s, row %d: %w", l.file.Path, row, err)
-	}
-	return err
-}
 
 // Path is the log's file.
 func (l *Log) Path() string { return l.file.Path }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,7 +15,11 @@ import (
 )
 
 func TestRoundTripAcrossPagesAndRowGroups(t *testing.T) {
-	for _, size := range []frame.Size{{Width: 3, Height: 2}, {Width: 160, Height: 120}} {
+	for trial, size := range slices.Repeat([]frame.Size{{Width: 3, Height: 2}, {Width: 20, Height: 15}, {Width: 160, Height: 120}}, 2) {
+		noisyRows := size.Height
+		if trial >= 3 {
+			noisyRows = size.Height / 4
+		}
 		header := Header{Size: size, Channels: 3, Commands: []string{"=a", "ü"}, ValueNames: []string{"v"}, StateNames: []string{"p", "q"}}
 		path := filepath.Join(t.TempDir(), "log.parquet")
 		writer, err := Create(path, header)
@@ -29,7 +34,7 @@ func TestRoundTripAcrossPagesAndRowGroups(t *testing.T) {
 				steps[k].Command, steps[k].Values = header.Commands[k%2], []float64{float64(-k)}
 			}
 			images[k] = frame.New(size, 3)
-			_, _ = random.Read(images[k].Pix)
+			_, _ = random.Read(images[k].Pix[:3*size.Width*noisyRows])
 			if err := writer.Append(steps[k], images[k]); err != nil {
 				t.Fatal(err)
 			}
@@ -49,6 +54,9 @@ func TestRoundTripAcrossPagesAndRowGroups(t *testing.T) {
 			if got, err := log.Image(k); err != nil || !bytes.Equal(got.Pix, want.Pix) {
 				t.Fatalf("%v: frame %d changed (%v)", size, k, err)
 			}
+		}
+		if raw := int64(len(images) * header.FrameBytes()); trial > 3 && log.file.Size() > raw/2 {
+			t.Errorf("%v: %d bytes of mostly black frames take %d", size, raw, log.file.Size())
 		}
 		log.Close()
 	}

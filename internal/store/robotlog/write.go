@@ -23,11 +23,10 @@ type stepRow struct {
 	State   []float64 `parquet:"state,list"`
 }
 
-// row is a row of the file. Pixels are plain and uncompressed, so that a frame
-// is one read at a known offset.
+// row is a row of the file.
 type row struct {
 	stepRow
-	Pixels []byte `parquet:"pixels,plain,uncompressed"`
+	Pixels []byte `parquet:"pixels,plain"`
 }
 
 const (
@@ -38,13 +37,20 @@ const (
 	leastRowsPerGroup = 16
 	// A page of this size stays in the CPU's cache while it is encoded.
 	pageBytes = 128 << 10
+	// A compressed page is decoded whole for each frame that is read, so it holds few.
+	compressedPageBytes = 4 << 10
+	// Frames are compressed if the first shrinks to this share. A camera's noise usually
+	// prevents that, and then a frame is one read at a known offset.
+	worthCompressing = 0.75
 )
 
 // Writer writes a log frame by frame, in constant memory.
 type Writer struct {
-	header Header
-	file   *os.File
-	rows   *parquet.GenericWriter[row]
+	header  Header
+	options []parquet.WriterOption
+	file    *os.File
+	rows    *parquet.GenericWriter[row] // nil before the first frame
+	closed  bool
 }
 
 // Create starts a log at path. The caller ends it with Close or Discard.
@@ -62,7 +68,16 @@ func Create(path string, header Header) (*Writer, error) {
 		parquet.PageBufferSize(pageBytes),
 		parquet.SkipPageBounds(pixelsColumn),
 		parquet.SkipPageStatistics(pixelsColumn))
-	return &Writer{header, file, parquet.NewGenericWriter[row](file, options...)}, nil
+	return &Writer{header: header, options: options, file: file}, nil
+}
+
+// begin chooses the layout from the first frame.
+func (w *Writer) begin(pix []uint8) {
+	compressed, err := parquet.Snappy.Encode(nil, pix)
+	if err == nil && float64(len(compressed)) <= worthCompressing*float64(len(pix)) {
+		w.options = append(w.options, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(compressedPageBytes))
+	}
+	w.rows = parquet.NewGenericWriter[row](w.file, w.options...)
 }
 
 // Append adds a frame. It keeps neither the step's slices nor the image's.
@@ -74,6 +89,9 @@ func (w *Writer) Append(step Step, im frame.Image) error {
 	if step.Command == "" {
 		step.Values = nil
 	}
+	if w.rows == nil {
+		w.begin(im.Pix)
+	}
 	_, err := w.rows.Write([]row{{
 		stepRow{int64(step.Episode), step.Time, step.Command, step.Split.String(), step.Values, step.State},
 		im.Pix,
@@ -83,16 +101,19 @@ func (w *Writer) Append(step Step, im frame.Image) error {
 
 // Close finishes the file, or removes it if that fails.
 func (w *Writer) Close() error {
+	if w.rows == nil {
+		w.begin(nil)
+	}
 	if err := errors.Join(w.rows.Close(), w.file.Close()); err != nil {
 		return errors.Join(err, os.Remove(w.file.Name()))
 	}
-	w.rows = nil
+	w.closed = true
 	return nil
 }
 
 // Discard removes the unfinished file. It does nothing after Close, so it can be deferred.
 func (w *Writer) Discard() {
-	if w.rows != nil {
+	if !w.closed {
 		_ = w.file.Close()
 		_ = os.Remove(w.file.Name())
 	}
