@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -35,8 +34,8 @@ type Host interface {
 	// Locate returns the path of a verified copy of f. If the cache has lost
 	// it, the host discards the job's outcome, remakes f and runs the job again.
 	Locate(f File) string
-	// Shared implements Job.Shared.
-	Shared(ctx context.Context, of []File, name string, build func(path string) error) (string, error)
+	// Constant implements Job.Constant.
+	Constant(name string, data []byte) (string, error)
 	// TempDir implements Job.TempDir.
 	TempDir() (string, error)
 }
@@ -157,14 +156,9 @@ func (j *Job) Untimed(work func() error) error {
 	return err
 }
 
-// Shared returns the path of a read-only file derived from an input, calling
-// build to write it if the cache has none. Jobs of one kind share it if their
-// inputs have the same content, so name must say whatever else it depends on.
-// So do the methods of a kind, so build must be code of the kind and not of a
-// method. A timed job always builds its own.
-func (j *Job) Shared(ctx context.Context, in *Input, name string, build func(path string) error) (string, error) {
-	return j.host.Shared(ctx, in.Files, name, build)
-}
+// Constant returns the path of a read-only file that holds data and has name's
+// extension. All jobs that ask for the same data share one file.
+func (j *Job) Constant(name string, data []byte) (string, error) { return j.host.Constant(name, data) }
 
 // Outcome returns what the job has recorded.
 func (j *Job) Outcome() Outcome {

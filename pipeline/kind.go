@@ -54,6 +54,9 @@ type Spec[S any] struct {
 	// Intermediate kinds publish their files only where a stage says
 	// export = true. All others do unless it says export = false.
 	Intermediate bool
+	// Regenerable kinds make their files from their settings alone, about as fast as
+	// a later job uses them. The cache keeps only so much of their bulk from each run.
+	Regenerable bool
 	// SeesExport sets Job.Exporting, for a kind whose published files are too
 	// costly to make always. Changing export then reruns the job.
 	SeesExport bool
@@ -118,6 +121,15 @@ type Shape struct {
 	Rows, Columns                   int `json:",omitempty"`
 }
 
+// Volume is the product of the extents that are known.
+func (s Shape) Volume() float64 {
+	product := 1.0
+	for _, extent := range []int{s.Frames, s.Width, s.Height, s.Channels, s.Rows, s.Columns} {
+		product *= float64(max(extent, 1))
+	}
+	return product
+}
+
 // Shapes holds the shape of the largest input in each role.
 type Shapes map[string]Shape
 
@@ -137,6 +149,7 @@ type Kind struct {
 	Roles        []Role
 	Methods      []*Kind // see WithMethods
 	Intermediate bool
+	Regenerable  bool
 	SeesExport   bool
 	RunsProgram  bool
 	Defaults     func() Settings // a new shallow copy
@@ -161,6 +174,7 @@ func Define[S any](spec Spec[S]) *Kind {
 		Package:      callingPackage(),
 		Roles:        spec.Roles,
 		Intermediate: spec.Intermediate,
+		Regenerable:  spec.Regenerable,
 		SeesExport:   spec.SeesExport,
 		RunsProgram:  spec.RunsProgram,
 		Defaults: func() Settings {

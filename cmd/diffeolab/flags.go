@@ -18,8 +18,12 @@ import (
 	"example.com/diffeolab/pipeline/settings"
 )
 
-// defaultCacheSize holds a few of the largest logs with their pixel histories.
-const defaultCacheSize = "50GiB"
+const (
+	// defaultCacheSize holds a few of the largest logs.
+	defaultCacheSize = "50GiB"
+	// regenerableKept holds the simulated logs of an experiment that someone is still editing: 4,000 frames at 160×120.
+	regenerableKept = 256 << 20
+)
 
 func parseSize(flag, text string) (int64, error) {
 	n, err := settings.ParseSize(text)

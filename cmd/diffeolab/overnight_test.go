@@ -18,7 +18,7 @@ import (
 	"time"
 )
 
-// sweepOf has bulky intermediates, a shared file, and many files to publish.
+// sweepOf has bulky intermediates and many files to publish.
 func sweepOf(word string, points int) string {
 	return fmt.Sprintf(`
 [stages.log]
@@ -29,7 +29,6 @@ pad = 100000
 [stages.model]
 run = "say"
 from = "log"
-share = true
 sweep.word = { from = 1, to = %[2]d }
 export = true
 
@@ -113,7 +112,7 @@ func TestKilledAtAHundredMoments(t *testing.T) {
 			t.Fatalf("after %d kills:\n%s", kills, output)
 		}
 		p.requireOutputs(want[version])
-		// A kill costs at most the two running jobs and their shared files.
+		// A kill costs at most the two running jobs.
 		if n := len(p.journal()); n > jobs[version]+4*killsThisRound {
 			t.Errorf("%d kills made %d steps of %d", killsThisRound, n, jobs[version])
 		}

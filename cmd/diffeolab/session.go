@@ -99,10 +99,11 @@ func (f *runFlags) options() (runner.Options, error) {
 	}
 	return runner.Options{
 		Cache: store, CacheSize: size, Jobs: cmp.Or(f.Jobs, runtime.GOMAXPROCS(0)), Memory: memory, FailFast: f.FailFast,
-		CodeHash: stages.Source().Hash,
-		Machine:  machine.Describe(),
-		Worker:   []string{self, "worker", "job"},
-		Isolate:  true,
+		Regenerable: regenerableKept,
+		CodeHash:    stages.Source().Hash,
+		Machine:     machine.Describe(),
+		Worker:      []string{self, "worker", "job"},
+		Isolate:     true,
 	}, nil
 }
 

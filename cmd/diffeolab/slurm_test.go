@@ -79,7 +79,7 @@ from = "broken"
 		t.Error(output)
 	}
 	p.requireOutputs(local.outputs())
-	if got, want := len(p.journal()), len(local.journal()); got > want+2 { // two tasks may each build a shared file
+	if got, want := len(p.journal()), len(local.journal()); got > want {
 		t.Errorf("%d steps, want %d", got, want)
 	}
 }

@@ -27,7 +27,6 @@ type sayOptions struct {
 	Memory  int64         `toml:"memory"`
 	Sleep   time.Duration `toml:"sleep"` // deaf to the context
 	Mishap  string        `toml:"mishap" choices:"none,error,panic,crash,hog,litter,edit,random"`
-	Share   bool          `toml:"share"`
 	As      string        `toml:"as"`
 	Warning string        `toml:"warning"`
 }
@@ -74,7 +73,7 @@ func say(ctx context.Context, job *pipeline.Job, s sayOptions) error {
 	if s.Memory > 0 {
 		defer journal("say %s takes %d", s.Word, -s.Memory)
 	}
-	text, err := s.read(ctx, job)
+	text, err := s.read(job)
 	if err != nil {
 		return err
 	}
@@ -109,7 +108,7 @@ func say(ctx context.Context, job *pipeline.Job, s sayOptions) error {
 	return errors.Join(err, os.WriteFile(job.Path(toyFile), []byte(text+"\n"), 0o666))
 }
 
-func (s sayOptions) read(ctx context.Context, job *pipeline.Job) (text string, err error) {
+func (s sayOptions) read(job *pipeline.Job) (text string, err error) {
 	path := string(s.Path)
 	if s.Follow {
 		name, _ := readText(path)
@@ -122,12 +121,6 @@ func (s sayOptions) read(ctx context.Context, job *pipeline.Job) (text string, e
 		return "", nil
 	case in == nil:
 		return readText(path)
-	case s.Share:
-		path, err = job.Shared(ctx, in, "copy", func(shared string) error {
-			journal("build")
-			text, err := readText(in.Path(toyFile))
-			return errors.Join(err, os.WriteFile(shared, []byte(text), 0o666))
-		})
 	default:
 		if path = in.Path(toyFile); in.Has("pad") {
 			_, err = os.Stat(in.Path("pad"))

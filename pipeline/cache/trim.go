@@ -157,6 +157,16 @@ func (c *Cache) Trim(ctx context.Context, limit Limit) (Trimmed, error) {
 	return t, scratch.WriteFile(c.sizeLog(), c.TempDir(), fmt.Appendln(nil, t.Kept))
 }
 
+// Evict removes files, except those that other runs hold. Their entries remain, as after Trim.
+func (c *Cache) Evict(files []pipeline.File) {
+	held := c.heldByOthers()
+	for _, f := range files {
+		if path := c.Path(f); !held[filepath.Base(path)] && os.Remove(path) == nil {
+			c.added.Add(-onDisk(f.Size))
+		}
+	}
+}
+
 func (c *Cache) removeOldBatches() {
 	batches, _ := os.ReadDir(filepath.Join(c.dir, batchesDir))
 	for _, batch := range batches {

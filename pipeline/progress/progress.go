@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
@@ -29,9 +30,12 @@ type Display struct {
 	stages      map[*experiment.Stage]*tally
 }
 
+// A tally counts a stage's jobs, and their work: the extent of what each is expected to handle.
 type tally struct {
-	left, ran int
-	seconds   float64 // of those that ran
+	work              map[*experiment.Job]float64
+	left              int
+	workLeft, workRun float64
+	seconds           float64 // of those that ran
 }
 
 // New returns a display that writes to w.
@@ -66,9 +70,12 @@ func (d *Display) Planned(outstanding []*runner.Result) {
 	for _, result := range outstanding {
 		stage := result.Job.Stage
 		if d.stages[stage] == nil {
-			d.stages[stage] = &tally{}
+			d.stages[stage] = &tally{work: map[*experiment.Job]float64{}}
 		}
-		d.stages[stage].left++
+		t := d.stages[stage]
+		t.work[result.Job] = result.Needs.Makes.Volume()
+		t.workLeft += t.work[result.Job]
+		t.left++
 	}
 	if d.terminal && len(outstanding) > 0 {
 		d.bar = progressbar.NewOptions(d.total,
@@ -85,8 +92,9 @@ func (d *Display) Settled(result *runner.Result) {
 	stage := result.Job.Stage
 	if t := d.stages[stage]; t != nil {
 		t.left--
+		t.workLeft -= t.work[result.Job]
 		if result.State == runner.Ran {
-			t.ran++
+			t.workRun += t.work[result.Job]
 			t.seconds += result.Entry.Seconds
 		}
 	}
@@ -110,28 +118,28 @@ func (d *Display) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(d.w, "[%d/%d] %s", d.done, d.total, fmt.Sprintf(format, args...))
 }
 
-// remaining takes the jobs left in a stage to be like those that have run in it,
-// or else like the average, and the cores to stay as busy as they have been.
+// remaining takes the jobs left in a stage to work as fast as those that have run in it, and
+// the cores to stay as busy as they have been. Nothing tells how long an untried stage will take.
 func (d *Display) remaining() string {
-	var all tally
-	var ahead float64
+	var spent, ahead float64
+	untimed := 0
 	for _, t := range d.stages {
-		all.ran, all.seconds = all.ran+t.ran, all.seconds+t.seconds
-		if t.ran == 0 {
-			all.left += t.left
-		} else {
-			ahead += float64(t.left) * t.seconds / float64(t.ran)
+		if t.workRun == 0 {
+			untimed += t.left
+			continue
 		}
+		spent += t.seconds
+		ahead += t.workLeft * t.seconds / t.workRun
 	}
-	if all.seconds == 0 {
+	seconds := ahead / spent * time.Since(d.began).Seconds()
+	if spent == 0 || seconds < 1 {
 		return ""
 	}
-	ahead += float64(all.left) * all.seconds / float64(all.ran)
-	seconds := ahead / all.seconds * time.Since(d.began).Seconds()
-	if seconds < 1 {
-		return ""
+	estimate := fmt.Sprintf(", about %v left", rounded(seconds).Round(time.Second))
+	if untimed > 0 {
+		estimate += ", plus " + english.Plural(untimed, "job", "") + " not yet timed"
 	}
-	return fmt.Sprintf(", about %v left", rounded(seconds).Round(time.Second))
+	return estimate
 }
 
 func rounded(seconds float64) time.Duration {

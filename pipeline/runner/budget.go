@@ -2,17 +2,13 @@ package runner
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"example.com/diffeolab/pipeline"
-	"example.com/diffeolab/pipeline/cache"
-	"example.com/diffeolab/pipeline/experiment"
 )
 
 // estimate fills in the needs of a pending job.
@@ -30,7 +26,7 @@ func (r *Runner) estimate(result *Result) {
 			if source.Entry != nil {
 				shape = source.Entry.Shape
 			}
-			if largest, seen := shapes[role.Name]; !seen || volume(shape) > volume(largest) {
+			if largest, seen := shapes[role.Name]; !seen || shape.Volume() > largest.Volume() {
 				shapes[role.Name] = shape
 			}
 		}
@@ -38,14 +34,6 @@ func (r *Runner) estimate(result *Result) {
 	}
 	result.Needs = job.Stage.Kind.Needs(job.Variant.Settings, shapes)
 	result.Needs.Makes = cmp.Or(result.Needs.Makes, first)
-}
-
-func volume(s pipeline.Shape) float64 {
-	product := 1.0
-	for _, extent := range []int{s.Frames, s.Width, s.Height, s.Channels, s.Rows, s.Columns} {
-		product *= float64(max(extent, 1))
-	}
-	return product
 }
 
 // ErrOversized marks the refusal of a job that needs more memory than there is.
@@ -74,56 +62,4 @@ func RefuseOversized(pending []*Result, budget int64) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-const (
-	// A trim leaves the cache 1/trimsPerCap below its cap, so that the next job does not need another.
-	trimsPerCap = 16
-	// sizeInterval bounds what is stored between looks at the cache's size, which other runs change too.
-	sizeInterval = 64 << 20
-)
-
-// trimDuringRun keeps the cache near its cap, sparing what the run still needs.
-func (s *scheduler) trimDuringRun(ctx context.Context) {
-	if s.Cache.Unrecorded() <= min(s.CacheSize/trimsPerCap, sizeInterval) || s.Cache.Size() <= s.trimAt {
-		return
-	}
-	spare := maps.Clone(s.lost)
-	for _, host := range s.running {
-		for _, f := range host.used() {
-			spare[s.Cache.Path(f)] = true
-		}
-	}
-	for _, result := range s.scope {
-		if result.Entry == nil {
-			continue
-		}
-		// A job that gathers seldom reads bulky files, and can ask for them again.
-		needed := result.Job.Stage.Export || slices.ContainsFunc(s.dependants[result.Job.Index], func(d *Result) bool {
-			return d.State == Pending && !gathers(d.Job.Stage, result.Job.Stage)
-		})
-		for _, f := range result.Entry.Files {
-			if needed || f.Size < cache.Bulky {
-				spare[s.Cache.Path(f)] = true
-			}
-		}
-	}
-	trimmed := s.trim(ctx, spare)
-	// If too much had to be spared, trying again soon would only waste time.
-	s.trimAt = max(s.CacheSize, 2*trimmed.Kept-s.CacheSize)
-}
-
-func gathers(stage, input *experiment.Stage) bool {
-	for i, role := range stage.Kind.Roles {
-		if !role.Gather && slices.Contains(stage.From[i], input) {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *Runner) trim(ctx context.Context, spare map[string]bool) cache.Trimmed {
-	limit := cache.Limit{Size: r.CacheSize - r.CacheSize/trimsPerCap, Spare: spare, Recent: r.began}
-	trimmed, _ := r.Cache.Trim(ctx, limit) // a failed trim must not fail finished work
-	return trimmed
 }

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/pipeline/cache"
+	"example.com/diffeolab/pipeline/content"
 	"example.com/diffeolab/pipeline/scratch"
 )
 
@@ -18,18 +18,15 @@ import (
 // them, so a table that gathers from logs never reads their frames.
 type host struct {
 	cache *cache.Cache
-	locks *sync.Map // cache.Key → chan struct{}: one job at a time looks for or builds each shared file
 	ctx   context.Context
-	code  string
-	timed bool // it must build its shared files itself
 
 	mu     sync.Mutex
 	missed map[pipeline.File]bool // for each file asked for, whether it was ever missing
 	temps  []string
 }
 
-func newHost(store *cache.Cache, locks *sync.Map, code string) *host {
-	return &host{cache: store, locks: locks, code: code, missed: map[pipeline.File]bool{}}
+func newHost(store *cache.Cache) *host {
+	return &host{cache: store, missed: map[pipeline.File]bool{}}
 }
 
 func (h *host) Locate(f pipeline.File) string {
@@ -79,38 +76,18 @@ func (h *host) cleanUp() {
 	}
 }
 
-func (h *host) Shared(ctx context.Context, of []pipeline.File, name string, build func(path string) error) (string, error) {
+func (h *host) Constant(name string, data []byte) (string, error) {
+	f := pipeline.File{Name: name, Hash: content.Bytes(data), Size: int64(len(data))}
+	if h.cache.Has(h.ctx, f) {
+		return h.Locate(f), nil
+	}
 	dir, err := h.TempDir()
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, "shared"+filepath.Ext(name))
-	if h.timed {
-		return path, build(path)
-	}
-	key := cache.Key(fmt.Sprintf("shared: %q\ncode: %s\ninput: %s\n", name, h.code, cache.HashOfFiles(of)))
-	lock, _ := h.locks.LoadOrStore(key, make(chan struct{}, 1))
-	select {
-	case lock.(chan struct{}) <- struct{}{}:
-		defer func() { <-lock.(chan struct{}) }()
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-	if entry := h.cache.Get(key); entry != nil && h.cache.Has(ctx, entry.Files[0]) {
-		return h.Locate(entry.Files[0]), nil
-	}
-	if err := build(path); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, name), data, 0o666); err != nil {
 		return "", err
 	}
-	if lost := h.lostFiles(); len(lost) > 0 {
-		return "", &cache.LostError{Files: lost}
-	}
-	files, err := h.cache.Store(ctx, dir)
-	if err != nil {
-		return "", err
-	}
-	if len(files) != 1 {
-		return "", fmt.Errorf("building %s left %d files, not one", name, len(files))
-	}
-	return h.Locate(files[0]), h.cache.Put(&cache.Entry{Key: key, Files: files})
+	_, err = h.cache.Store(h.ctx, dir)
+	return h.Locate(f), err
 }

@@ -23,13 +23,12 @@ const (
 	opReply operation = iota
 
 	// Of a worker:
-	opRun   // Request → Report
-	opBuild // Builder, Path
+	opRun // Request → Report
 
 	// Of the runner, which is the job's pipeline.Host:
-	opLocate  // Files[0] → Path
-	opTempDir // → Path
-	opShared  // Files, Path (the name), Builder → Path
+	opLocate   // File → Path
+	opTempDir  // → Path
+	opConstant // Path (the name), Data → Path
 )
 
 // A message is a call or its reply.
@@ -38,9 +37,9 @@ type message struct {
 	Op      operation
 	Request *request
 	Report  *report
-	Files   []pipeline.File
+	File    pipeline.File
 	Path    string
-	Builder int // stands for a function in the worker
+	Data    []byte
 	Failed  bool
 	Err     string
 }

@@ -117,14 +117,11 @@ func (w *worker) end() error {
 func (w *worker) answer(m message) (reply message, err error) {
 	switch h := w.host.Load(); m.Op {
 	case opLocate:
-		reply.Path = h.Locate(m.Files[0])
+		reply.Path = h.Locate(m.File)
 	case opTempDir:
 		reply.Path, err = h.TempDir()
-	case opShared:
-		reply.Path, err = h.Shared(h.ctx, m.Files, m.Path, func(path string) error {
-			_, err := w.call(message{Op: opBuild, Builder: m.Builder, Path: path})
-			return err
-		})
+	case opConstant:
+		reply.Path, err = h.Constant(m.Path, m.Data)
 	}
 	return reply, err
 }

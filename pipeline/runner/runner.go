@@ -30,13 +30,15 @@ const maxRetries = 5
 type Options struct {
 	Cache     *cache.Cache
 	CacheSize int64 // the cap, in bytes
-	Scanner   *content.Scanner
-	CodeHash  func(importPath string) (string, error)
-	Jobs      int   // how many may run at once
-	Memory    int64 // their budget, in bytes
-	FailFast  bool
-	Machine   string   // stands for the machine in the keys of timed jobs
-	Worker    []string // the command that calls Work
+	// Regenerable is how many bytes of regenerable kinds' bulky files a finished run leaves. 0 means all.
+	Regenerable int64
+	Scanner     *content.Scanner
+	CodeHash    func(importPath string) (string, error)
+	Jobs        int   // how many may run at once
+	Memory      int64 // their budget, in bytes
+	FailFast    bool
+	Machine     string   // stands for the machine in the keys of timed jobs
+	Worker      []string // the command that calls Work
 	// Isolate runs jobs in workers even without a time limit, so that one which
 	// crashes or runs out of memory takes no other with it.
 	Isolate  bool
@@ -90,20 +92,19 @@ type Runner struct {
 	Options
 	Results []*Result // by Job.Index
 
-	scope       []*Result // of Goals and what they need; inputs first
-	began       time.Time
-	code        map[*pipeline.Kind]string
-	scans       *sync.Map // in this pass: path → func() (content.Snapshot, error)
-	made        map[cache.Key]*cache.Entry
-	failures    map[cache.Key]error
-	remake      map[cache.Key]bool // jobs whose files are needed and lost
-	lost        map[string]bool    // paths of such files, which trims then spare
-	retries     map[*Result]int
-	again       bool     // another pass is needed
-	trimAt      int64    // the cache's size from which it is trimmed during the run
-	sharedLocks sync.Map // for the jobs' hosts
-	forgotten   sync.Map // the keys whose entries Force has discarded
-	workers     pool
+	scope     []*Result // of Goals and what they need; inputs first
+	began     time.Time
+	code      map[*pipeline.Kind]string
+	scans     *sync.Map // in this pass: path → func() (content.Snapshot, error)
+	made      map[cache.Key]*cache.Entry
+	failures  map[cache.Key]error
+	remake    map[cache.Key]bool // jobs whose files are needed and lost
+	lost      map[string]bool    // paths of such files, which trims then spare
+	retries   map[*Result]int
+	again     bool     // another pass is needed
+	trimAt    int64    // the cache's size from which it is trimmed during the run
+	forgotten sync.Map // the keys whose entries Force has discarded
+	workers   pool
 }
 
 // New prepares to run a plan.
@@ -165,8 +166,8 @@ func (r *Runner) Run(ctx context.Context, deliver func() error) error {
 			r.markLost(lost.Files)
 			continue
 		}
-		if r.Goals == nil && r.Cache.Size() > r.CacheSize {
-			r.trim(ctx, nil)
+		if r.Goals == nil {
+			r.tidyCache(ctx, len(r.In(Failed)) == 0 && !stopped)
 		}
 		return err
 	}

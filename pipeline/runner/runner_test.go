@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -238,27 +237,33 @@ func TestSweepLargerThanTheCacheRunsEachJobOnce(t *testing.T) {
 	p.expect(p.run(stages), "", "1b2b3b4b5b6b!")
 }
 
-func TestSharedFileIsBuiltOnce(t *testing.T) {
+func TestJobsShareAConstant(t *testing.T) {
 	p := newProject(t)
-	var builds, reads atomic.Int32
-	p.during = func(ctx context.Context, job *pipeline.Job, _ saySettings) error {
-		if job.Input("before") == nil {
-			return nil
-		}
-		path, err := job.Shared(ctx, job.Input("before"), "index", func(path string) error {
-			builds.Add(1)
-			return os.WriteFile(path, []byte("shared"), 0o666)
-		})
-		if readText(path) == "shared" {
-			reads.Add(1)
-		}
+	var paths sync.Map
+	p.during = func(_ context.Context, job *pipeline.Job, _ saySettings) error {
+		path, err := job.Constant("index.txt", []byte("shared"))
+		paths.Store(path, readText(path))
 		return err
 	}
-	p.run(`a = { run = "say" }
-		b = { run = "say", from = "a", sweep.unused = [1, 2, 3, 4, 5, 6] }`)
-	if builds.Load() != 1 || reads.Load() != 6 {
-		t.Errorf("it was built %d times and read %d times, want 1 and 6", builds.Load(), reads.Load())
+	p.run(`a = { run = "say", sweep.unused = [1, 2, 3, 4, 5, 6] }`)
+	var texts []string
+	for _, text := range paths.Range {
+		texts = append(texts, text.(string))
 	}
+	if !slices.Equal(texts, []string{"shared"}) {
+		t.Errorf("the jobs were given files that hold %q, want one file", texts)
+	}
+}
+
+func TestRegenerableBulkIsRemadeWhenNeeded(t *testing.T) {
+	p := newProject(t)
+	p.options.Regenerable = 150_000
+	const logs = `a = { run = "say", pad = 100_000, sweep.word = ["1", "2"] }
+		`
+	p.expect(p.run(logs+`b = { run = "say", from = "a", word = "b" }`), "1 2 b b", "2b")
+	p.expect(p.run(logs+`b = { run = "say", from = "a", word = "b" }`), "", "2b")
+	// The second job starts once in vain, and again when its input is back.
+	p.expect(p.run(logs+`b = { run = "say", from = "a", word = "c" }`), "2 c c c", "2c")
 }
 
 func TestRunsShareACache(t *testing.T) {

@@ -55,7 +55,7 @@ func (r *Runner) newTask(result *Result) *task {
 	t := &task{
 		Result: *result, runner: r, remake: r.remake[result.Key],
 		jobContext: jobContext{Inputs: map[string][]*pipeline.Input{}, Exporting: stage.Kind.SeesExport && stage.Export},
-		host:       newHost(r.Cache, &r.sharedLocks, r.code[stage.Kind]),
+		host:       newHost(r.Cache),
 	}
 	for i, role := range stage.Kind.Roles {
 		t.Inputs[role.Name] = r.inputs(job, i)
@@ -162,7 +162,6 @@ func (t *task) measure(ctx context.Context) (done report, timings *pipeline.Timi
 	for _, f := range t.inputFiles() {
 		t.runner.Cache.Has(ctx, f)
 	}
-	t.host.timed = true
 	timings = &pipeline.Timings{Machine: machine.Describe()}
 	for range t.Job.Stage.Timed {
 		if err := errors.Join(os.RemoveAll(t.Dir), os.Mkdir(t.Dir, 0o777)); err != nil {

@@ -73,7 +73,7 @@ func must(t *testing.T, err error) {
 func (p *project) kinds() []*pipeline.Kind {
 	define := func(name string, role pipeline.Role) *pipeline.Kind {
 		return pipeline.Define(pipeline.Spec[saySettings]{
-			Name: name, Makes: "text", Intermediate: true, Roles: []pipeline.Role{role}, Run: p.say,
+			Name: name, Makes: "text", Intermediate: true, Regenerable: true, Roles: []pipeline.Role{role}, Run: p.say,
 			Needs: func(s saySettings, _ pipeline.Shapes) pipeline.Needs { return pipeline.Needs{Memory: s.Memory} },
 		})
 	}

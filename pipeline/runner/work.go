@@ -7,7 +7,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"example.com/diffeolab/pipeline"
@@ -33,10 +32,6 @@ func Work(kinds []*pipeline.Kind, stdin io.Reader, stdout io.Writer) {
 	h := &remoteHost{link: newLink(stdout)}
 	var busy sync.Mutex
 	h.serve(stdin, func(m message) (message, error) {
-		if m.Op == opBuild {
-			build, _ := h.builders.Load(m.Builder)
-			return message{}, guarded(func() error { return build.(func(string) error)(m.Path) })
-		}
 		busy.Lock()
 		defer busy.Unlock()
 		done, err := m.Request.run(ctx, kinds, h)
@@ -66,14 +61,10 @@ func (r *request) run(ctx context.Context, kinds []*pipeline.Kind, h pipeline.Ho
 }
 
 // A remoteHost passes a job's calls to its host in the runner.
-type remoteHost struct {
-	*link
-	builders sync.Map // int → func(path string) error
-	built    atomic.Int64
-}
+type remoteHost struct{ *link }
 
 func (h *remoteHost) Locate(f pipeline.File) string {
-	reply, _ := h.call(message{Op: opLocate, Files: []pipeline.File{f}}) // fails only once the job is stopped
+	reply, _ := h.call(message{Op: opLocate, File: f}) // fails only once the job is stopped
 	return reply.Path
 }
 
@@ -82,10 +73,7 @@ func (h *remoteHost) TempDir() (string, error) {
 	return reply.Path, err
 }
 
-func (h *remoteHost) Shared(_ context.Context, of []pipeline.File, name string, build func(string) error) (string, error) {
-	builder := int(h.built.Add(1))
-	h.builders.Store(builder, build)
-	defer h.builders.Delete(builder)
-	reply, err := h.call(message{Op: opShared, Files: of, Path: name, Builder: builder})
+func (h *remoteHost) Constant(name string, data []byte) (string, error) {
+	reply, err := h.call(message{Op: opConstant, Path: name, Data: data})
 	return reply.Path, err
 }

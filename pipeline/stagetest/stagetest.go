@@ -2,7 +2,6 @@
 package stagetest
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -81,7 +80,7 @@ func (h *host) Locate(f pipeline.File) string { return f.Hash }
 
 func (h *host) TempDir() (string, error) { return h.t.TempDir(), nil }
 
-func (h *host) Shared(_ context.Context, _ []pipeline.File, _ string, build func(string) error) (string, error) {
-	path := filepath.Join(h.t.TempDir(), "shared")
-	return path, build(path)
+func (h *host) Constant(name string, data []byte) (string, error) {
+	path := filepath.Join(h.t.TempDir(), name)
+	return path, os.WriteFile(path, data, 0o666)
 }

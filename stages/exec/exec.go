@@ -220,7 +220,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 	if err != nil {
 		return err
 	}
-	watch, err := watchPython(ctx, job, scratch)
+	watch, err := watchPython(job, scratch)
 	if err != nil {
 		return err
 	}

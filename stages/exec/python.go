@@ -3,7 +3,6 @@ package exec
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	_ "embed" // for the hook
 	"errors"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"example.com/diffeolab/pipeline"
@@ -31,29 +29,26 @@ type pythonWatch struct {
 	began   time.Time
 }
 
-// lastHook spares the jobs of a sweep from each looking the hook up in the cache.
-var lastHook atomic.Value
-
-func watchPython(ctx context.Context, job *pipeline.Job, scratch string) (w pythonWatch, err error) {
-	w.hook, _ = lastHook.Load().(string)
-	if !isFile(w.hook) {
-		w.hook, err = job.Shared(ctx, new(pipeline.Input), "hook-"+content.Bytes(hookSource)+".zip", writeHook)
-		lastHook.Store(w.hook)
+func watchPython(job *pipeline.Job, scratch string) (pythonWatch, error) {
+	archive, err := hookArchive()
+	if err != nil {
+		return pythonWatch{}, err
 	}
-	w.listing, w.scratch, w.began = filepath.Join(scratch, "loaded"), scratch, time.Now()
-	return w, err
+	hook, err := job.Constant("hook.zip", archive)
+	return pythonWatch{hook: hook, listing: filepath.Join(scratch, "loaded"), scratch: scratch, began: time.Now()}, err
 }
 
-func writeHook(path string) error {
+var hookArchive = sync.OnceValues(func() ([]byte, error) {
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
 	file, err := archive.CreateHeader(&zip.FileHeader{Name: "sitecustomize.py", Method: zip.Store})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	_, err = file.Write(hookSource)
-	return errors.Join(err, archive.Close(), os.WriteFile(path, data.Bytes(), 0o666))
-}
+	err = errors.Join(err, archive.Close())
+	return data.Bytes(), err
+})
 
 // addTo returns an environment in which Python runs the hook.
 func (w pythonWatch) addTo(environment []string) []string {

@@ -45,6 +45,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		"With export = true it publishes a folder with log.csv, the frames as PNG and truth.parquet.",
 	Makes:        artifact.Log,
 	Intermediate: true,
+	Regenerable:  true,
 	SeesExport:   true,
 	Defaults:     defaults(),
 	Check:        check,

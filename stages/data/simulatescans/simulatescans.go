@@ -27,6 +27,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		"on direction × distance, and works out the true maps. Its table has a row per command with its training pairs.",
 	Makes:        artifact.Log,
 	Intermediate: true,
+	Regenerable:  true,
 	Defaults: Settings{Holdout: 0.2, Config: simscans.Config{
 		FieldOfView: 360, Beams: 360, Size: frame.Size{Width: 180, Height: 64}, Pairs: 1000, Episodes: 25,
 		Turn: 7, Drive: 0.1, Noise: 0.01, Dropout: 0.02, Seed: 1,

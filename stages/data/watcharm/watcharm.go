@@ -43,6 +43,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 		"give or take 5%, and the state is the two joints' angles. Its table has a row per command, with its pairs.",
 	Makes:        artifact.Log,
 	Intermediate: true,
+	Regenerable:  true,
 	Defaults:     Settings{Pairs: 2000, Seed: 1, Noise: standardNoise, Holdout: 0.2},
 	Check: func(s Settings) error {
 		switch {
