@@ -136,7 +136,7 @@ func decode(data []byte) (*Table, error) {
 }
 
 func fromParquet(p parquet.Value) Value {
-	number, isNumber := parquetcolumn.Number(p)
+	number, isNumber := parquetcolumn.Number(&p)
 	switch {
 	case p.IsNull():
 		return Value{}

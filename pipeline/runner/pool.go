@@ -188,6 +188,8 @@ func (t *task) request() *request {
 	r.HeapLimit = max(share, t.Needs.Memory, 64<<20)
 	if stage.Timed > 0 {
 		r.HeapLimit = budget // it runs alone
+	} else {
+		r.Slack = min(share/16, 96<<20) // which would count in a measured peak
 	}
 	r.Collect = t.Needs.Memory > share/4 // after a smaller job, a collection is not worth its time
 	return r

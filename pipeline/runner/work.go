@@ -24,7 +24,11 @@ type request struct {
 	TableDir  string
 	HeapLimit int64 // left alone, the collector lets the heap grow to twice what a job holds
 	Collect   bool  // return the job's memory afterwards, for other workers to use
+	Slack     int64 // bytes by which the heap may grow before any collection
 }
+
+// ballast is never touched, and so takes no memory. The collector counts it, and so runs less often in small jobs.
+var ballast []byte
 
 // Work makes this process a worker, until its standard input closes.
 func Work(kinds []*pipeline.Kind, stdin io.Reader, stdout io.Writer) {
@@ -48,6 +52,9 @@ func (r *request) run(ctx context.Context, kinds []*pipeline.Kind, h pipeline.Ho
 	}
 	if r.Collect {
 		defer debug.FreeOSMemory()
+	}
+	if int64(len(ballast)) != r.Slack {
+		ballast = make([]byte, r.Slack)
 	}
 	kind := kinds[slices.IndexFunc(kinds, func(k *pipeline.Kind) bool { return k.Name == r.Kind })]
 	s, err := experiment.Decode(kind, r.Table, r.TableDir)

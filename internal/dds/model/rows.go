@@ -60,7 +60,7 @@ func texts(field func(*row) *string) func([]row, []parquet.Value) bool {
 func numbers[T int32 | float32](field func(*row) *T) func([]row, []parquet.Value) bool {
 	return func(rows []row, values []parquet.Value) bool {
 		for i := range values {
-			number, ok := parquetcolumn.Number(values[i])
+			number, ok := parquetcolumn.Number(&values[i])
 			if !ok {
 				return false
 			}

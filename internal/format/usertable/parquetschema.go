@@ -87,7 +87,7 @@ type meaning struct {
 func (l leaf) meaning() meaning {
 	kind := l.Type().Kind()
 	m := meaning{isLong: kind == parquet.Int64}
-	m.number = func(v parquet.Value) float64 { number, _ := parquetcolumn.Number(v); return number }
+	m.number = func(v parquet.Value) float64 { number, _ := parquetcolumn.Number(&v); return number }
 	var logical format.LogicalTypeValue
 	if known := l.Type().LogicalType(); known != nil {
 		logical = known.Value

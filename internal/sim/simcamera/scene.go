@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"sync"
 
 	"example.com/diffeolab/internal/frame"
 )
@@ -19,12 +20,34 @@ var SceneNames = []string{"courtyard", "forest", "interior", "city", "studio", "
 type scene struct {
 	frame.Size
 	texels []uint32 // red | blue<<10 | green<<21
+	source sceneSource
 }
 
-// loadScene decodes a panorama and shrinks it to at most maxWidth texels around.
-func loadScene(name string, builtIn bool, channels, maxWidth int, plainSky float64) (*scene, error) {
-	read := os.ReadFile
-	if builtIn {
+// A sceneSource says how to make a scene: from which panorama, shrunk to at most maxWidth texels around.
+type sceneSource struct {
+	name               string
+	builtIn            bool
+	channels, maxWidth int
+	plainSky           float64
+}
+
+// lastBuiltIn holds each built-in panorama's latest scene, by name. The points of a sweep mostly ask for the same.
+var lastBuiltIn sync.Map
+
+func (source sceneSource) load() (*scene, error) {
+	if last, ok := lastBuiltIn.Load(source.name); ok && last.(*scene).source == source {
+		return last.(*scene), nil
+	}
+	s, err := source.decode()
+	if err == nil && source.builtIn {
+		lastBuiltIn.Store(source.name, s)
+	}
+	return s, err
+}
+
+func (source sceneSource) decode() (*scene, error) {
+	read, name := os.ReadFile, source.name
+	if source.builtIn {
 		read, name = sceneFiles.ReadFile, "scenes/"+name+".jpg"
 	}
 	data, err := read(name)
@@ -38,13 +61,13 @@ func loadScene(name string, builtIn bool, channels, maxWidth int, plainSky float
 	if math.Abs(float64(im.Width)/float64(im.Height)-2) > 0.05 {
 		return nil, fmt.Errorf("panorama %s is %s, but a full equirectangular panorama is twice as wide as it is high", name, im.Size)
 	}
-	if im.Width > maxWidth {
-		im = im.Resize(frame.Size{Width: maxWidth, Height: maxWidth / 2})
+	if im.Width > source.maxWidth {
+		im = im.Resize(frame.Size{Width: source.maxWidth, Height: source.maxWidth / 2})
 	}
-	im = im.WithChannels(channels).WithChannels(3)
-	fade(im.Pix[:im.Height/2*im.Width*3], plainSky)
+	im = im.WithChannels(source.channels).WithChannels(3)
+	fade(im.Pix[:im.Height/2*im.Width*3], source.plainSky)
 
-	s := &scene{im.Size, make([]uint32, 0, (im.Width+2)*(im.Height+2))}
+	s := &scene{im.Size, make([]uint32, 0, (im.Width+2)*(im.Height+2)), source}
 	for y := -1; y <= im.Height; y++ {
 		row := im.Pix[min(max(y, 0), im.Height-1)*im.Width*3:]
 		for x := -1; x <= im.Width; x++ {

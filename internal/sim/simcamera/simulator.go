@@ -43,7 +43,7 @@ func New(c Config, panoramas ...string) (*Simulator, error) {
 		maxWidth = math.MaxInt
 	}
 	err = parallel.For(context.Background(), len(s.scenes), func(i int) (err error) {
-		s.scenes[i], err = loadScene(names[i], i < len(builtIn), c.Channels(), maxWidth, c.PlainSky)
+		s.scenes[i], err = sceneSource{names[i], i < len(builtIn), c.Channels(), maxWidth, c.PlainSky}.load()
 		return err
 	})
 	if err != nil {

@@ -69,8 +69,8 @@ func Each(file *parquet.File, column int, visit func(parquet.Value) error) error
 	}
 }
 
-// Number returns an integer or float of any width, and false for all else.
-func Number(v parquet.Value) (float64, bool) {
+// Number returns an integer or float of any width, and false for all else. Passing v itself would stall the processor.
+func Number(v *parquet.Value) (float64, bool) {
 	switch v.Kind() {
 	case parquet.Float:
 		return float64(v.Float()), true
