@@ -96,6 +96,22 @@ func TestPaethAgreesWithTheSpecification(t *testing.T) {
 	}
 }
 
+func TestRowsAreUnfilteredAlikeOnEveryProcessor(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	const stride = 600
+	for step := 1; step <= 4; step++ {
+		for filter := range byte(paethFilter + 1) {
+			var filtered, above, got, want [stride + rowPadding]byte
+			_, _ = random.Read(filtered[:])
+			_, _ = random.Read(above[:])
+			unfilter(filter, want[:stride], filtered[:], above[:], step)
+			if unfilterVectors(filter, got[:stride], filtered[:], above[:], step) && !bytes.Equal(got[:stride], want[:stride]) {
+				t.Errorf("filter %d differs for pixels of %d bytes", filter, step)
+			}
+		}
+	}
+}
+
 // FuzzDecode demands the standard library's pixels wherever that can read the file.
 func FuzzDecode(f *testing.F) {
 	for _, file := range samples() {

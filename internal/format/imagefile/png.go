@@ -10,8 +10,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/flate"
-
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
 )
@@ -55,16 +53,9 @@ func (h pngHeader) pixelBytes() int {
 	return 0
 }
 
-// inflater holds what one decoding leaves for the next.
-type inflater struct {
-	deflated []byte
-	source   bytes.Reader
-	reader   io.Reader
-}
+var inflaters = sync.Pool{New: func() any { return new(inflater) }}
 
-var inflaters = sync.Pool{New: func() any { return &inflater{reader: flate.NewReader(nil)} }}
-
-// decode inflates straight into a frame's own layout, with a reused inflater.
+// decode unfilters straight into a frame's own layout, with a reused inflater.
 func (h pngHeader) decode(data []byte) (recording.Picture, error) {
 	if err := h.Check(); err != nil {
 		return recording.Picture{}, err
@@ -72,31 +63,27 @@ func (h pngHeader) decode(data []byte) (recording.Picture, error) {
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
 	var err error
-	if z.deflated, err = appendImageData(z.deflated[:0], data); err != nil {
+	if z.input, err = appendImageData(z.input[:0], data); err != nil {
 		return recording.Picture{}, err
 	}
 	// No byte inflates to more than this many, so a short file cannot claim a huge image.
 	const mostInflation, zlibHeader = 1032, 2
 	step := h.pixelBytes()
 	stride := h.Width * step
-	if len(z.deflated) <= zlibHeader || stride*h.Height/mostInflation > len(z.deflated) {
+	if len(z.input) <= zlibHeader || stride*h.Height/mostInflation > len(z.input) {
 		return recording.Picture{}, io.ErrUnexpectedEOF
 	}
 	// The chunks' checksums cover the data, so zlib's own wrapper is skipped.
-	z.source.Reset(z.deflated[zlibHeader:])
-	if err := z.reader.(flate.Resetter).Reset(&z.source, nil); err != nil {
+	z.input = append(z.input[:0], z.input[zlibHeader:]...)
+	filtered, err := z.inflate((1 + stride) * h.Height)
+	if err != nil {
 		return recording.Picture{}, err
 	}
-	// A row of zeros goes first, and each row's filter byte is read over the last byte of the row above.
-	pix := make([]byte, (h.Height+1)*stride)
-	for at := stride; at < len(pix); at += stride {
-		kept := pix[at-1]
-		if _, err := io.ReadFull(z.reader, pix[at-1:at+stride]); err != nil {
-			return recording.Picture{}, fmt.Errorf("row %d: %w", at/stride, err)
-		}
-		filter := pix[at-1]
-		pix[at-1] = kept
-		if !unfilter(filter, pix[at:at+stride], pix[at-stride:at], step) {
+	// A row of zeros goes first. Each filtered row starts with its filter.
+	pix := make([]byte, (h.Height+1)*stride, (h.Height+1)*stride+rowPadding)
+	for at := stride; at < len(pix); at, filtered = at+stride, filtered[1+stride:] {
+		row, above, filter := pix[at:at+stride], pix[at-stride:at], filtered[0]
+		if !unfilterVectors(filter, row, filtered[1:], above, step) && !unfilter(filter, row, filtered[1:], above, step) {
 			return recording.Picture{}, fmt.Errorf("row %d has the unknown filter %d", at/stride, filter)
 		}
 	}
@@ -145,13 +132,20 @@ func appendImageData(joined, data []byte) ([]byte, error) {
 	return joined, errors.New("the file is cut off")
 }
 
-// unfilter adds to each byte of a row its prediction from the bytes to the left,
+// The filters, by what they predict a byte from.
+const noFilter, leftFilter, aboveFilter, meanFilter, paethFilter = 0, 1, 2, 3, 4
+
+// rowPadding is how far past a row vectors reach.
+const rowPadding = 3
+
+// unfilter adds to each filtered byte its prediction from the row's bytes to the left,
 // step before it, and above. It reports whether the filter is one of PNG's five.
-func unfilter(filter byte, row, above []byte, step int) bool {
+func unfilter(filter byte, row, filtered, above []byte, step int) bool {
 	above = above[:len(row)]
+	copy(row, filtered)
 	switch filter {
-	case 0:
-	case 1:
+	case noFilter:
+	case leftFilter:
 		for c := range step {
 			var left byte
 			for i := c; i < len(row); i += step {
@@ -159,11 +153,11 @@ func unfilter(filter byte, row, above []byte, step int) bool {
 				row[i] = left
 			}
 		}
-	case 2:
+	case aboveFilter:
 		for i, up := range above {
 			row[i] += up
 		}
-	case 3:
+	case meanFilter:
 		for c := range step {
 			left := 0
 			for i := c; i < len(row); i += step {
@@ -171,7 +165,7 @@ func unfilter(filter byte, row, above []byte, step int) bool {
 				row[i] = byte(left)
 			}
 		}
-	case 4:
+	case paethFilter:
 		for c := range step {
 			var left, corner int
 			for i := c; i < len(row); i += step {
