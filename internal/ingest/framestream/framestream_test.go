@@ -10,6 +10,7 @@ import (
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 func TestFramesComeInOrderAndFewAreInFlight(t *testing.T) {
@@ -47,6 +48,19 @@ func TestWorkingSize(t *testing.T) {
 	} {
 		if got := WorkingSize(recorded).String(); got != want {
 			t.Errorf("%v gives %s, want %s", recorded, got, want)
+		}
+	}
+}
+
+func TestASingleImageIsScaledByTheSensorsRange(t *testing.T) {
+	file, size := []byte("P2 3 1 65535 0 1000 3000"), frame.Size{Width: 3, Height: 1}
+	for sensor, want := range map[robotlog.Sensor]string{
+		{Kind: robotlog.Depth, Near: 1, Far: 3}: "[0 1 255]",
+		{Far: 4000}:                             "[0 64 191]",
+		{}:                                      "[]",
+	} {
+		if got, err := Single(file, size, sensor); fmt.Sprint(got.Pix) != want || (err != nil) != (want == "[]") {
+			t.Errorf("%v gives %v (%v), want %s", sensor, got.Pix, err, want)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/frame"
@@ -21,12 +22,7 @@ func Snapshot(ctx context.Context, path, camera string, index int, size frame.Si
 		return im, err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	alike := lists.Where(c.recording.Streams(), func(s recording.Stream) bool {
-		return s.Images != nil && s.Images.Sensor.Kind == sensor.Kind
-	})
-	if camera == "" && len(alike) == 1 {
-		c.options.Camera = alike[0].Name
-	}
+	c.preferSensor(sensor)
 	stream, err := c.chooseCamera()
 	if err != nil {
 		return im, err
@@ -49,4 +45,36 @@ func Snapshot(ctx context.Context, path, camera string, index int, size frame.Si
 	f.Sensor = sensor
 	err = f.Each(ctx, []int{index}, func(_ int, found frame.Image) error { im = found; return nil })
 	return im, err
+}
+
+// StateAt returns the named values of the state at the frame that Snapshot returns.
+func StateAt(ctx context.Context, path, camera string, index int, sensor robotlog.Sensor, names []string) (state []float64, err error) {
+	c, err := Open(ctx, Options{Path: path, Settings: Settings{Camera: camera, State: names, Pairing: Unpaired}})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	c.preferSensor(sensor)
+	if err := c.planRecording(ctx); err != nil {
+		return nil, err
+	}
+	step := slices.Index(c.messages, index)
+	for _, name := range names {
+		at := slices.Index(c.Header.StateNames, name)
+		if step < 0 || at < 0 || math.IsNaN(c.Steps[step].State[at]) {
+			return nil, c.errorf("frame %d has no value of %q", index, name)
+		}
+		state = append(state, c.Steps[step].State[at])
+	}
+	return state, nil
+}
+
+// preferSensor names the camera, if the user has not and only one is of the sensor's kind.
+func (c *Conversion) preferSensor(sensor robotlog.Sensor) {
+	alike := lists.Where(c.recording.Streams(), func(s recording.Stream) bool {
+		return s.Images != nil && s.Images.Sensor.Kind == sensor.Kind
+	})
+	if c.options.Camera == "" && len(alike) == 1 {
+		c.options.Camera = alike[0].Name
+	}
 }

@@ -2,12 +2,14 @@ package tolog
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"example.com/diffeolab/internal/format/ros/bagtest"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 func TestSnapshotOfAScanIsTheLogsFrame(t *testing.T) {
@@ -31,6 +33,23 @@ func TestSnapshotOfAScanIsTheLogsFrame(t *testing.T) {
 		t.Errorf("the snapshot is not frame 3: %v", err)
 	}
 	if _, err := Snapshot(t.Context(), path, "/camera", 3, c.Header.Size, c.Header.Sensor); err == nil || !strings.Contains(err.Error(), "another kind of sensor") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestStateAtIsTheNearestReading(t *testing.T) {
+	var messages []bagtest.Message
+	for k := range 10 {
+		at := time.Second + time.Duration(k)*100*time.Millisecond
+		messages = append(messages, bagtest.Image("/camera", at, frame.New(frame.Size{Width: 4, Height: 4}, 1)),
+			bagtest.Twist("/speed", at+10*time.Millisecond, float64(k), float64(-k)))
+	}
+	path := bagtest.Save(t, "a.bag", bagtest.ROS1(messages, bagtest.Options{PerChunk: 10}))
+	got, err := StateAt(t.Context(), path, "", 7, robotlog.Sensor{}, []string{"/speed.angular.z", "/speed.linear.x"})
+	if err != nil || !slices.Equal(got, []float64{-7, 7}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := StateAt(t.Context(), path, "", 7, robotlog.Sensor{}, []string{"wrist"}); err == nil || !strings.Contains(err.Error(), "wrist") {
 		t.Errorf("got %v", err)
 	}
 }
