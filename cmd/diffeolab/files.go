@@ -16,7 +16,9 @@ import (
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/tolog"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/model/kinds"
 )
@@ -36,20 +38,39 @@ func openModel(path string) (predict.Predictor, error) {
 // readFrame reads an image file, or one frame of a log as the model would see it.
 func readFrame(ctx context.Context, path, camera string, index int, header model.Header) (frame.Image, error) {
 	im, err := tolog.Snapshot(ctx, path, camera, index, header.Size, header.Sensor)
-	if errors.Is(err, format.ErrUnknown) || errors.Is(err, fs.ErrNotExist) {
-		return readImage(path)
+	if isNoLog(err) {
+		return readImage(path, header)
 	}
 	return im, err
 }
 
-func readImage(path string) (frame.Image, error) {
+func isNoLog(err error) bool {
+	return errors.Is(err, format.ErrUnknown) || errors.Is(err, fs.ErrNotExist)
+}
+
+// statesAt returns the states that were given or, if the model needs one, that of a log's frame.
+func statesAt(ctx context.Context, p predict.Predictor, given []string, path, camera string, index int) ([]string, error) {
+	names := p.Inputs().StateNames
+	if len(given) > 0 || len(names) == 0 {
+		return given, nil
+	}
+	state, err := tolog.StateAt(ctx, path, camera, index, p.Header().Sensor, names)
+	if isNoLog(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("the model depends on the robot's state, which the log does not give, so add --state: %w", err)
+	}
+	return []string{strings.Join(lists.Map(state, func(v float64) string { return fmt.Sprint(v) }), ",")}, nil
+}
+
+func readImage(path string, header model.Header) (frame.Image, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return frame.Image{}, fmt.Errorf("cannot read the image: %w", err)
 	}
-	im, err := frame.Decode(data)
+	im, err := framestream.Single(data, header.Size, header.Sensor)
 	if err != nil {
-		return im, fmt.Errorf("cannot read %s as PNG or JPEG: %w", path, err)
+		return im, fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	return im, nil
 }

@@ -20,9 +20,9 @@ import (
 
 const aboutPredict = `Predict draws what the camera will see after a sequence of commands.
 
-MODEL is a model.parquet, or the results folder that holds it. IMAGE is a PNG or
-JPEG file, which is resized to the model's size, or a log to take a frame, scan
-or depth image from. A COMMAND is a name, or the number(s) of a continuous
+MODEL is a model.parquet, or the results folder that holds it. IMAGE is an image
+file, which is resized to the model's size, or a log to take a frame, scan or
+depth image and the state from. A COMMAND is a name, or the number(s) of a continuous
 command: 0.3, "0.3,-1" or "steering=0.3".
 
 It writes three files, and replaces none without --force:
@@ -99,7 +99,11 @@ func (f predictFlags) predict(cmd *cobra.Command, modelPath, imagePath string, c
 	if err != nil {
 		return err
 	}
-	actions, err := sequence.Parse(p, commands, f.states)
+	states, err := statesAt(cmd.Context(), p, f.states, imagePath, f.camera, f.frame)
+	if err != nil {
+		return refuse(err)
+	}
+	actions, err := sequence.Parse(p, commands, states)
 	if err != nil {
 		return refuse(err)
 	}

@@ -133,7 +133,7 @@ func (im *sentImage) UnmarshalJSON(text []byte) (err error) {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return fmt.Errorf("%s is not an image file", path) // reading a pipe might never end
 		}
-		im.Image, err = readImage(path)
+		im.Image, err = readImage(path, model.Header{})
 		return err
 	}
 	var sent pixels
