@@ -97,7 +97,7 @@ func (p path) charts(ctx context.Context, smoothing float64, o Options) (found [
 	points, lag := linalg.Smooth(p.points, p.episode, smoothing), baselines.LagFor(smoothing)
 	fit := func(name string, s baselines.Settings) {
 		s.Dim, s.Lag = o.Dim, lag
-		if model, err := baselines.Fit(ctx, leading(points, max(signalComponents, o.Dim)), p.episode, s); err == nil {
+		if model, err := baselines.Fit(ctx, baselines.NewSamples(leading(points, max(signalComponents, o.Dim)), p.episode), s); err == nil {
 			add(name, model.Embedding)
 		}
 	}

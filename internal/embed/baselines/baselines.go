@@ -33,6 +33,8 @@ const (
 	// Up to exactSamples, every sample is a landmark, and the methods are exact.
 	exactSamples     = 2500
 	defaultLandmarks = 500
+	// defaultNodes bounds the neighbour graph, whose search takes quadratic time.
+	defaultNodes = 20000
 	// Kernel TICA solves a dense eigenproblem of this size, and overfits with more.
 	ticaLandmarks = 200
 	// defaultRidge keeps TICA from directions that are slow only because they hardly vary.
@@ -57,6 +59,8 @@ type Settings struct {
 	// TICA compares samples Lag apart, and adds Ridge times the mean variance to each variance.
 	Lag   int     `json:"lag,omitempty"`
 	Ridge float64 `json:"ridge,omitempty"`
+	// Nodes is the most samples in the graph. The others are embedded as unseen ones are.
+	Nodes int `json:"nodes,omitempty"`
 	// Neighbours is the number of edges that each sample adds to the graph.
 	Neighbours int `json:"neighbours,omitempty"`
 	// ST-Isomap compares samples together with Window others on either side, and
@@ -76,18 +80,17 @@ type Model struct {
 	// Embedding holds the coordinates of the samples that were fitted.
 	Embedding *mat.Dense
 
-	extend func(x *mat.Dense, episode []int) *mat.Dense
+	extend func(unseen *Samples, smoothing float64) *mat.Dense
 }
 
-// Fit embeds the rows of x, which are in time order within each run of equal
-// episode numbers. Nil stands for one episode.
-func Fit(ctx context.Context, x *mat.Dense, episode []int, s Settings) (*Model, error) {
-	n, _ := x.Dims()
+// Fit embeds the samples.
+func Fit(ctx context.Context, samples *Samples, s Settings) (*Model, error) {
+	n := samples.count()
 	if n < s.Dim+2 {
 		return nil, fmt.Errorf("%d samples are too few for %d dimensions", n, s.Dim)
 	}
 	m := &Model{Settings: s.withDefaults(n), Pieces: 1}
-	x = linalg.Smooth(x, episode, s.Smoothing)
+	x := samples.blurred(s.Smoothing)
 	if Spread(x) == 0 {
 		return nil, linalg.ErrConstant
 	}
@@ -98,9 +101,9 @@ func Fit(ctx context.Context, x *mat.Dense, episode []int, s Settings) (*Model, 
 	case KPCA:
 		err = m.fitKernelPCA(x)
 	case TICA, KernelTICA:
-		err = m.fitTICA(x, episode)
+		err = m.fitTICA(x, samples.episode)
 	case Isomap, STIsomap:
-		err = m.fitIsomap(ctx, x, episode)
+		err = m.fitIsomap(ctx, samples)
 	default:
 		err = fmt.Errorf("unknown method %q", s.Method)
 	}
@@ -111,8 +114,11 @@ func Fit(ctx context.Context, x *mat.Dense, episode []int, s Settings) (*Model, 
 }
 
 // Apply embeds unseen samples.
-func (m *Model) Apply(x *mat.Dense, episode []int) *mat.Dense {
-	return m.extend(linalg.Smooth(x, episode, m.Settings.Smoothing), episode)
+func (m *Model) Apply(unseen *Samples) *mat.Dense { return m.extend(unseen, m.Settings.Smoothing) }
+
+// extendBy is for a method that places each blurred sample on its own.
+func (m *Model) extendBy(place func(x *mat.Dense) *mat.Dense) {
+	m.extend = func(unseen *Samples, smoothing float64) *mat.Dense { return place(unseen.blurred(smoothing)) }
 }
 
 func (s Settings) withDefaults(samples int) Settings {
@@ -124,6 +130,10 @@ func (s Settings) withDefaults(samples int) Settings {
 	}
 	if samples > exactSamples {
 		s.Landmarks = cmp.Or(s.Landmarks, defaultLandmarks)
+	}
+	if s.Method == Isomap || s.Method == STIsomap {
+		s.Nodes = min(max(cmp.Or(s.Nodes, defaultNodes), s.Dim+2), samples)
+		samples = s.Nodes
 	}
 	s.Landmarks = min(max(cmp.Or(s.Landmarks, samples), s.Dim+2), samples)
 	s.Width = cmp.Or(s.Width, 1)
@@ -146,10 +156,10 @@ func (s Settings) String() string {
 	case KernelTICA:
 		text += fmt.Sprintf(", width %.3g, lag %d, ridge %g, landmarks %d", s.Width, s.Lag, s.Ridge, s.Landmarks)
 	case Isomap:
-		text += fmt.Sprintf(", neighbours %d, landmarks %d", s.Neighbours, s.Landmarks)
+		text += fmt.Sprintf(", neighbours %d, nodes %d, landmarks %d", s.Neighbours, s.Nodes, s.Landmarks)
 	case STIsomap:
-		text += fmt.Sprintf(", neighbours %d, window %d, common %g, adjacent %g, landmarks %d",
-			s.Neighbours, s.Window, s.Common, s.Adjacent, s.Landmarks)
+		text += fmt.Sprintf(", neighbours %d, window %d, common %g, adjacent %g, nodes %d, landmarks %d",
+			s.Neighbours, s.Window, s.Common, s.Adjacent, s.Nodes, s.Landmarks)
 	}
 	return text
 }
@@ -163,7 +173,7 @@ func (m *Model) fitPCA(x *mat.Dense) error {
 		return tooFlat(len(pca.Variance), m.Settings.Dim)
 	}
 	m.Embedding = pca.Project(x)
-	m.extend = func(x *mat.Dense, _ []int) *mat.Dense { return pca.Project(x) }
+	m.extendBy(pca.Project)
 	return nil
 }
 

@@ -1,10 +1,12 @@
 package baselines
 
 import (
+	"cmp"
 	"encoding/csv"
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,7 +20,7 @@ import (
 
 func fit(t *testing.T, x *mat.Dense, episode []int, s Settings) *Model {
 	t.Helper()
-	m, err := Fit(t.Context(), x, episode, s)
+	m, err := Fit(t.Context(), NewSamples(x, episode), s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +55,7 @@ func TestAgreesWithScikitLearn(t *testing.T) {
 	for i, method := range []Method{PCA, KPCA, Isomap} {
 		m := fit(t, linalg.RowSpan(x, linalg.Span{End: 150}), nil, Settings{Method: method, Dim: 2, Width: 0.8, Neighbours: 7})
 		var got mat.Dense
-		got.Stack(m.Embedding, m.Apply(linalg.RowSpan(x, linalg.Span{Start: 150, End: 180}), nil))
+		got.Stack(m.Embedding, m.Apply(NewSamples(linalg.RowSpan(x, linalg.Span{Start: 150, End: 180}), nil)))
 		want := linalg.Columns(all, 3+2*i, 5+2*i)
 		for j := range 2 {
 			sign := math.Copysign(1, mat.Dot(got.ColView(j), want.ColView(j)))
@@ -69,11 +71,10 @@ func TestAgreesWithScikitLearn(t *testing.T) {
 func TestShortestPathsEqualFloydWarshall(t *testing.T) {
 	const n = 150
 	random := rand.New(rand.NewPCG(5, 5))
-	g, want := make(graph, n), mat.NewDense(n, n, nil)
-	fillInfinite(want.RawMatrix().Data)
+	listed, want := make([][]edge, n), mat.NewDense(n, n, slices.Repeat([]float64{math.Inf(1)}, n*n))
 	for k := range 4 * n {
 		a, b, length := k%n, random.IntN(n), float64(random.IntN(9)) // with ties and zeros
-		g.join(a, b, length)
+		listed[a] = append(listed[a], edge{To: b, Length: length})
 		want.Set(a, b, min(want.At(a, b), length))
 		want.Set(b, a, want.At(a, b))
 		want.Set(a, a, 0)
@@ -83,8 +84,10 @@ func TestShortestPathsEqualFloydWarshall(t *testing.T) {
 	}
 	for _, count := range []int{n, 100} {
 		sources := stats.Stratify(stats.Indices(n), count)
-		got, err := g.shortestPaths(t.Context(), sources)
-		if err != nil || !mat.Equal(got, linalg.Rows(want, sources)) {
+		found, err := undirected(listed).shortestPaths(t.Context(), sources)
+		got := mat.NewDense(n, count, nil)
+		found.via(got, standingAt(stats.Indices(n)))
+		if err != nil || !mat.Equal(got.T(), linalg.Rows(want, sources)) {
 			t.Errorf("distances from %d sources differ (error: %v)", count, err)
 		}
 	}
@@ -107,8 +110,8 @@ func misfit(embedding *mat.Dense, truth []float64) float64 {
 func TestLandmarksUnrollAnArc(t *testing.T) {
 	x, angles := arc(exactSamples + 100)
 	for _, method := range []Method{Isomap, STIsomap} {
-		m := fit(t, x, nil, Settings{Method: method, Dim: 1, Landmarks: 20, Window: 1})
-		if a, b := misfit(m.Embedding, angles), misfit(m.Apply(x, nil), angles); a > 1e-6 || b > 1e-6 {
+		m := fit(t, x, nil, Settings{Method: method, Dim: 1, Nodes: 1000, Landmarks: 20, Window: 1})
+		if a, b := misfit(m.Embedding, angles), misfit(m.Apply(NewSamples(x, nil)), angles); a > 1e-6 || b > 1e-6 {
 			t.Errorf("%s misfits by %g, and by %g out of sample", method, a, b)
 		}
 	}
@@ -129,11 +132,12 @@ func TestSTIsomapShortensOnlyTemporalNeighbours(t *testing.T) {
 		episode[i] = i / 10
 		points.SetRow(i, []float64{float64(i % 10), 0.1 * float64(i/10)})
 	}
-	g, _ := neighbourhood{Settings{Method: STIsomap, Neighbours: 5, Common: 2, Adjacent: 5}, points, episode}.graph()
+	g, _ := newNeighbourhood(NewSamples(points, episode), Settings{Method: STIsomap, Nodes: 20, Neighbours: 5, Common: 2, Adjacent: 5}).graph()
 	lengths := map[[2]int]float64{}
 	for from, edges := range g {
 		for _, e := range edges {
-			lengths[[2]int{from, e.to}] = e.length
+			ends := [2]int{from, e.To}
+			lengths[ends] = min(e.Length, cmp.Or(lengths[ends], e.Length))
 		}
 	}
 	for ends, want := range map[[2]int]float64{{4, 5}: 0.1, {4, 14}: 0.05, {4, 15}: math.Hypot(1, 0.1), {9, 10}: 0} {
@@ -149,12 +153,32 @@ func TestTuneFindsSmoothingForNoise(t *testing.T) {
 	x.Apply(func(_, _ int, v float64) float64 { return v + 0.4*random.NormFloat64() }, x)
 	loss := func(m *Model) float64 { return misfit(m.Embedding, angles) }
 	start := Settings{Method: Isomap, Dim: 1}
-	m, err := Tune(t.Context(), x, nil, start, false, loss)
+	m, err := Tune(t.Context(), NewSamples(x, nil), start, false, loss)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if tuned, plain := loss(m), loss(fit(t, x, nil, start)); m.Settings.Smoothing == 0 || tuned > plain/5 {
 		t.Errorf("%v has loss %g, against %g untuned", m.Settings, tuned, plain)
+	}
+}
+
+func TestSharedSamplesGiveTheSameFits(t *testing.T) {
+	x, _ := arc(200)
+	random := rand.New(rand.NewPCG(3, 3))
+	x.Apply(func(_, _ int, v float64) float64 { return v + 0.1*random.NormFloat64() }, x)
+	fitted, unseen := linalg.RowSpan(x, linalg.Span{End: 150}), linalg.RowSpan(x, linalg.Span{Start: 100, End: 200})
+	sharedFitted, sharedUnseen := NewSamples(fitted, nil), NewSamples(unseen, nil)
+	for range 40 {
+		s := Settings{Method: STIsomap, Dim: 1, Landmarks: 10, Common: 2, Smoothing: float64(random.IntN(2)),
+			Nodes: 75 * random.IntN(2), Neighbours: 3 + random.IntN(20), Window: random.IntN(2)}
+		shared, err := Fit(t.Context(), sharedFitted, s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		alone := fit(t, fitted, nil, s)
+		if !mat.Equal(shared.Embedding, alone.Embedding) || !mat.Equal(shared.Apply(sharedUnseen), alone.Apply(NewSamples(unseen, nil))) {
+			t.Fatalf("earlier fits changed that at %v", s)
+		}
 	}
 }
 
@@ -170,7 +194,7 @@ func TestImpossibleInputsAreNamed(t *testing.T) {
 		{line, Settings{Method: KPCA, Dim: 4}, "too few"},
 		{mat.NewDense(9, 2, nil), Settings{Method: KPCA, Dim: 1}, "the same"},
 	} {
-		if _, err := Fit(t.Context(), c.x, nil, c.s); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := Fit(t.Context(), NewSamples(c.x, nil), c.s); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.s.Method, err, c.want)
 		}
 	}

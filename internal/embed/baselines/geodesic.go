@@ -3,11 +3,11 @@ package baselines
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
@@ -44,37 +44,29 @@ type Geodesics struct {
 // Geodesics finds the shortest paths when each sample is joined to that many neighbours.
 func (m *Mesh) Geodesics(ctx context.Context, neighbours, landmarks int) (Geodesics, error) {
 	joined := min(neighbours+1, m.near.K) // a node is its own nearest
-	g := make(graph, len(m.nodes))
-	for i, row := range m.nodes {
+	edges := make([][]edge, len(m.near.Index)/m.near.K)
+	for row := range edges {
+		edges[row] = make([]edge, joined)
 		index, distance := m.near.Of(row)
-		for rank, j := range index[:joined] {
-			g.join(i, j, distance[rank])
+		for rank := range joined {
+			edges[row][rank] = edge{To: index[rank], Length: distance[rank]}
 		}
-		if i > 0 && !math.IsInf(m.onward[i], 1) {
+	}
+	g := undirected(lists.Map(m.nodes, func(row int) []edge { return edges[row] }))
+	for i := 1; i < len(g); i++ {
+		if !math.IsInf(m.onward[i], 1) {
 			g.join(i-1, i, m.onward[i])
 		}
 	}
 	g.connect(m.points)
-	sources := stats.Stratify(stats.Indices(len(m.nodes)), landmarks)
-	paths, err := g.shortestPaths(ctx, sources)
+	found, err := g.shortestPaths(ctx, stats.Stratify(stats.Indices(len(g)), landmarks))
 	if err != nil {
 		return Geodesics{}, err
 	}
-	paths = mat.DenseCopyOf(paths.T())
-	found := Geodesics{landmarks: slices.Clone(sources)}
-	for i, source := range sources {
-		found.landmarks[i] = m.nodes[source]
-	}
-	found.Distances = linalg.MapBlocks(len(m.near.Index)/m.near.K, len(sources), func(dst *mat.Dense, rows linalg.Span) {
-		for i := range rows.Len() {
-			fillInfinite(dst.RawRowView(i))
-			index, distance := m.near.Of(rows.Start + i)
-			for rank, j := range index[:joined] {
-				shorten(dst.RawRowView(i), distance[rank], paths.RawRowView(j))
-			}
-		}
+	distances := linalg.MapBlocks(len(edges), len(found.sources), func(dst *mat.Dense, rows linalg.Span) {
+		found.via(dst, edges[rows.Start:rows.End])
 	})
-	return found, nil
+	return Geodesics{distances, lists.Map(found.sources, func(node int) int { return m.nodes[node] })}, nil
 }
 
 // Unrolled returns coordinates whose distances are nearest to the geodesic ones, by classical scaling.

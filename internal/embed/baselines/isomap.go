@@ -1,72 +1,50 @@
 package baselines
 
 import (
+	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
-// graphSamples bounds the neighbour graph, whose search takes quadratic time.
-// Further samples are embedded as unseen ones are.
-const graphSamples = 20000
-
 // fitIsomap is Tenenbaum, de Silva and Langford's method, with de Silva and
 // Tenenbaum's landmarks, or Jenkins and Matarić's ST-Isomap for continuous data.
-func (m *Model) fitIsomap(ctx context.Context, x *mat.Dense, episode []int) error {
+func (m *Model) fitIsomap(ctx context.Context, samples *Samples) error {
 	s := m.Settings
-	n, _ := x.Dims()
-	nodes := min(n, graphSamples)
-	kept := stats.Stratify(stats.Indices(n), nodes)
-	space := neighbourhood{Settings: s, points: linalg.Rows(s.windows(x, episode), kept), episode: make([]int, nodes)}
-	if episode != nil {
-		for i, row := range kept {
-			space.episode[i] = episode[row]
-		}
-	}
+	space := newNeighbourhood(samples, s)
 	var g graph
 	g, m.Pieces = space.graph()
-	landmarks := stats.Stratify(stats.Indices(nodes), s.Landmarks)
-	geodesic, err := g.shortestPaths(ctx, landmarks)
+	geodesics, err := g.shortestPaths(ctx, stats.Stratify(stats.Indices(len(g)), s.Landmarks))
 	if err != nil {
 		return err
 	}
-	if len(landmarks) < nodes { // a row per node; the square matrix is symmetric
-		geodesic = mat.DenseCopyOf(geodesic.T())
-	}
-	kernel := linalg.Rows(geodesic, landmarks)
-	toKernel(kernel)
-	project, coordinates, err := decompose(kernel, s.Dim)
-	if err != nil {
-		return err
-	}
-	m.extend = func(x *mat.Dense, episode []int) *mat.Dense {
-		edges := space.edgesFrom(s.windows(x, episode), false)
-		return project.apply(len(edges), func(kernel *mat.Dense, rows linalg.Span) {
-			for i, ways := range edges[rows.Start:rows.End] {
-				distances := kernel.RawRowView(i)
-				fillInfinite(distances)
-				for _, e := range ways {
-					shorten(distances, e.length, geodesic.RawRowView(e.to))
-				}
-			}
+	kernelOf := func(edges [][]edge) func(*mat.Dense, linalg.Span) {
+		return func(kernel *mat.Dense, rows linalg.Span) {
+			geodesics.via(kernel, edges[rows.Start:rows.End])
 			toKernel(kernel)
-		})
+		}
 	}
-	switch {
-	case len(landmarks) == n:
+	landmarks := len(geodesics.sources)
+	project, coordinates, err := decompose(linalg.MapBlocks(landmarks, landmarks, kernelOf(standingAt(geodesics.sources))), s.Dim)
+	if err != nil {
+		return err
+	}
+	place := func(edges [][]edge) *mat.Dense { return project.apply(len(edges), kernelOf(edges)) }
+	m.extend = func(unseen *Samples, smoothing float64) *mat.Dense {
+		return place(space.edges(space.nearest(unseen, smoothing), nil))
+	}
+	switch samples.count() {
+	case landmarks:
 		m.Embedding = coordinates
-	case nodes == n:
-		m.Embedding = project.apply(n, func(kernel *mat.Dense, rows linalg.Span) {
-			kernel.Copy(linalg.RowSpan(geodesic, rows))
-			toKernel(kernel)
-		})
+	case len(g):
+		m.Embedding = place(standingAt(space.rows))
 	default:
-		m.Embedding = m.extend(x, episode)
+		m.Embedding = m.extend(samples, s.Smoothing)
 	}
 	return nil
 }
@@ -79,48 +57,78 @@ func toKernel(distances *mat.Dense) {
 	}
 }
 
-// windows puts beside each sample the Window samples before and after it,
-// repeating an episode's ends.
-func (s Settings) windows(x *mat.Dense, episode []int) *mat.Dense {
-	if s.Method != STIsomap || s.Window == 0 {
+// windows puts beside each sample that many before and after it, repeating an episode's ends.
+func windows(x *mat.Dense, episode []int, window int) *mat.Dense {
+	if window == 0 {
 		return x
 	}
 	n, cols := x.Dims()
-	out := mat.NewDense(n, cols*(2*s.Window+1), nil)
+	out := mat.NewDense(n, cols*(2*window+1), nil)
 	for _, e := range linalg.Episodes(n, episode) {
 		for i := e.Start; i < e.End; i++ {
-			for k := range 2*s.Window + 1 {
-				copy(out.RawRowView(i)[k*cols:], x.RawRowView(min(max(i+k-s.Window, e.Start), e.End-1)))
+			for k := range 2*window + 1 {
+				copy(out.RawRowView(i)[k*cols:], x.RawRowView(min(max(i+k-window, e.Start), e.End-1)))
 			}
 		}
 	}
 	return out
 }
 
-// A neighbourhood decides which of its points a sample is joined to.
+// A neighbourhood decides which of a graph's nodes a sample is joined to.
 type neighbourhood struct {
 	Settings
+	fitted  *Samples
+	rows    []int // the sample at each node
 	points  *mat.Dense
 	episode []int
 }
 
-// edgesFrom returns each query's edges. With own set, the queries are the points.
-func (h neighbourhood) edgesFrom(queries *mat.Dense, own bool) [][]edge {
-	near := linalg.Nearest(h.points, queries, h.Neighbours+1)
-	n, _ := queries.Dims()
-	edges := make([][]edge, n)
-	linalg.ForBlocks(n, 256, func(s linalg.Span) {
+func newNeighbourhood(fitted *Samples, s Settings) neighbourhood {
+	if s.Method != STIsomap {
+		s.Window, s.Common = 0, 1
+	}
+	h := neighbourhood{Settings: s, fitted: fitted, rows: stats.Stratify(stats.Indices(fitted.count()), s.Nodes)}
+	h.points = linalg.Rows(windows(fitted.blurred(s.Smoothing), fitted.episode, s.Window), h.rows)
+	h.episode = lists.Map(h.rows, func(row int) int { return fitted.episode[row] })
+	return h
+}
+
+// nearest returns at least one node more than Neighbours for each of the samples, since a node is its own nearest.
+func (h neighbourhood) nearest(samples *Samples, smoothing float64) linalg.Neighbours {
+	key := neighbourKey{h.fitted, len(h.rows), h.Window, h.Smoothing, smoothing}
+	near := samples.neighbours[key]
+	if near.K <= h.Neighbours {
+		near = linalg.Nearest(h.points, windows(samples.blurred(smoothing), samples.episode, h.Window), h.Neighbours+1)
+		samples.makeRoom(len(near.Index) + len(near.Distance))
+		samples.neighbours[key] = near
+	}
+	return near
+}
+
+// edges returns those of each sample, or else of each node, given the nodes' rows.
+func (h neighbourhood) edges(near linalg.Neighbours, nodes []int) [][]edge {
+	edges := make([][]edge, cmp.Or(len(nodes), len(near.Index)/near.K))
+	linalg.ForBlocks(len(edges), 256, func(s linalg.Span) {
+		room, nearer := make([]edge, s.Len()*h.Neighbours), make([]bool, len(h.rows))
 		for q := s.Start; q < s.End; q++ {
-			index, distance := near.Of(q)
-			edges[q] = make([]edge, 0, h.Neighbours)
-			for rank, j := range index {
-				switch {
-				case own && j == q, len(edges[q]) == h.Neighbours:
-				case h.Method == STIsomap && h.isCommonTemporalNeighbour(j, index[:rank]):
-					edges[q] = append(edges[q], edge{j, distance[rank] / h.Common})
-				default:
-					edges[q] = append(edges[q], edge{j, distance[rank]})
+			row, own := q, -1
+			if nodes != nil {
+				row, own = nodes[q], q
+			}
+			edges[q], room = room[:0:h.Neighbours], room[h.Neighbours:]
+			index, distance := near.Of(row)
+			for rank := 0; len(edges[q]) < h.Neighbours; rank++ {
+				e := edge{To: index[rank], Length: distance[rank]}
+				if h.Common > 1 && h.isCommonTemporalNeighbour(e.To, nearer) {
+					e.Length /= h.Common
 				}
+				nearer[e.To] = true
+				if e.To != own {
+					edges[q] = append(edges[q], e)
+				}
+			}
+			for _, node := range index {
+				nearer[node] = false
 			}
 		}
 	})
@@ -128,23 +136,23 @@ func (h neighbourhood) edgesFrom(queries *mat.Dense, own bool) [][]edge {
 }
 
 // isCommonTemporalNeighbour reports whether j is a non-trivial match, and so a common
-// temporal neighbour: none of the nearer points is close to it in time.
-func (h neighbourhood) isCommonTemporalNeighbour(j int, nearer []int) bool {
+// temporal neighbour: none of the nodes marked as nearer is close to it in time.
+func (h neighbourhood) isCommonTemporalNeighbour(j int, nearer []bool) bool {
 	reach := max(2*h.Window, 2)
-	return !slices.ContainsFunc(nearer, func(k int) bool {
-		return max(j-k, k-j) <= reach && h.episode[k] == h.episode[j]
-	})
+	for k := max(j-reach, 0); k <= min(j+reach, len(nearer)-1); k++ {
+		if nearer[k] && h.episode[k] == h.episode[j] {
+			return false
+		}
+	}
+	return true
 }
 
-// graph returns the connected graph of the points, and how many pieces it had
+// graph returns the connected graph of the nodes, and how many pieces it had
 // before they were joined.
 func (h neighbourhood) graph() (graph, int) {
-	g := make(graph, len(h.episode))
-	for i, edges := range h.edgesFrom(h.points, true) {
-		for _, e := range edges {
-			g.join(i, e.to, e.length)
-		}
-		if h.Method == STIsomap && i > 0 && h.episode[i] == h.episode[i-1] {
+	g := undirected(h.edges(h.nearest(h.fitted, h.Smoothing), h.rows))
+	for i := 1; i < len(g) && h.Method == STIsomap; i++ {
+		if h.episode[i] == h.episode[i-1] {
 			// The next sample is both adjacent and a common temporal neighbour.
 			step := math.Sqrt(linalg.SquaredDistance(h.points.RawRowView(i-1), h.points.RawRowView(i)))
 			g.join(i-1, i, step/(h.Common*h.Adjacent))

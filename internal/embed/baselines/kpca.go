@@ -1,8 +1,6 @@
 package baselines
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/numeric/linalg"
@@ -17,23 +15,21 @@ func (m *Model) fitKernelPCA(x *mat.Dense) error {
 	points, sigma := linalg.NewPoints(landmarks), m.Settings.Width*Spread(x)
 	gaussian := func(kernel, samples *mat.Dense) {
 		points.SquaredDistancesTo(kernel, samples)
-		values, rate := kernel.RawMatrix().Data, -0.5/(sigma*sigma)
-		for i, squared := range values {
-			values[i] = math.Exp(rate * squared)
-		}
+		linalg.Decay(kernel.RawMatrix().Data, 0.5/(sigma*sigma))
 	}
 	kernel := linalg.MapBlocks(count, count, func(dst *mat.Dense, s linalg.Span) { gaussian(dst, linalg.RowSpan(landmarks, s)) })
 	project, coordinates, err := decompose(kernel, m.Settings.Dim)
 	if err != nil {
 		return err
 	}
-	m.extend = func(x *mat.Dense, _ []int) *mat.Dense {
+	place := func(x *mat.Dense) *mat.Dense {
 		n, _ := x.Dims()
 		return project.apply(n, func(kernel *mat.Dense, s linalg.Span) { gaussian(kernel, linalg.RowSpan(x, s)) })
 	}
+	m.extendBy(place)
 	m.Embedding = coordinates
 	if count < n {
-		m.Embedding = m.extend(x, nil)
+		m.Embedding = place(x)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (m *Model) fitTICA(x *mat.Dense, episode []int) error {
 		return err
 	}
 	m.Embedding = slowest.Apply(fitted)
-	m.extend = func(x *mat.Dense, _ []int) *mat.Dense { return slowest.Apply(features(x)) }
+	m.extendBy(func(x *mat.Dense) *mat.Dense { return slowest.Apply(features(x)) })
 	return nil
 }
 

@@ -19,11 +19,11 @@ func TestTICAFindsTheSlowSourceUnderALoudOne(t *testing.T) {
 		x.SetRow(i, []float64{fast + slow[i], fast - slow[i]})
 	}
 	for method, limits := range map[Method][2]float64{PCA: {0, 0.1}, TICA: {0.999, 1.001}, KernelTICA: {0.95, 1}} {
-		m, err := Fit(t.Context(), x, nil, Settings{Method: method, Dim: 1, Landmarks: 40})
+		m, err := Fit(t.Context(), NewSamples(x, nil), Settings{Method: method, Dim: 1, Landmarks: 40})
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := math.Abs(stat.Correlation(mat.Col(nil, 0, m.Apply(x, nil)), slow, nil))
+		got := math.Abs(stat.Correlation(mat.Col(nil, 0, m.Apply(NewSamples(x, nil))), slow, nil))
 		if got < limits[0] || got > limits[1] {
 			t.Errorf("%s correlates with the slow source by %g", method, got)
 		}

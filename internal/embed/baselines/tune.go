@@ -5,13 +5,14 @@ import (
 	"context"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 )
 
-// searchLandmarks keeps the search quick. The winner is then tried with the
-// default number as well.
+// searchLandmarks keeps the search quick. The winner is then tried with as
+// many as a long series has by default.
 const searchLandmarks = 64
+
+// searchNodes bounds the graphs that are tried. Larger ones cost more, and do no better.
+const searchNodes = 4000
 
 // An axis is one setting's values, in rising order.
 type axis struct {
@@ -56,8 +57,7 @@ func axesOf(method Method, smoothing float64) []axis {
 // A search remembers the best of the settings that it has tried.
 type search struct {
 	ctx     context.Context
-	x       *mat.Dense
-	episode []int
+	samples *Samples
 	loss    func(*Model) float64
 	axes    []axis
 	start   Settings
@@ -73,10 +73,10 @@ type search struct {
 // the least loss. It tries a coarse grid of the first two settings, with
 // s.Smoothing among them, and then steps up and down each setting's values from
 // the best point until none moves. An exhaustive search goes on to try the whole
-// of that grid with all landmarks, and walks again.
-func Tune(ctx context.Context, x *mat.Dense, episode []int, s Settings, exhaustive bool, loss func(*Model) float64) (*Model, error) {
-	s.Landmarks = max(searchLandmarks, 10*s.Dim)
-	h := &search{ctx: ctx, x: x, episode: episode, loss: loss, start: s, tried: map[Settings]bool{}, least: math.Inf(1)}
+// of that grid with all landmarks and nodes, and walks again.
+func Tune(ctx context.Context, samples *Samples, s Settings, exhaustive bool, loss func(*Model) float64) (*Model, error) {
+	s.Landmarks, s.Nodes = max(searchLandmarks, 10*s.Dim), searchNodes
+	h := &search{ctx: ctx, samples: samples, loss: loss, start: s, tried: map[Settings]bool{}, least: math.Inf(1)}
 	h.axes = axesOf(s.Method, s.Smoothing)
 	for _, a := range h.axes {
 		h.at = append(h.at, a.start)
@@ -90,9 +90,13 @@ func Tune(ctx context.Context, x *mat.Dense, episode []int, s Settings, exhausti
 	h.tryGrid(first, gridAxes, coarse)
 	for h.walk(false) {
 	}
-	h.start.Landmarks = 0
+	h.start.Landmarks = defaultLandmarks
+	if s.Method == KernelTICA {
+		h.start.Landmarks = ticaLandmarks
+	}
 	h.improves(h.at)
 	if exhaustive {
+		h.start.Landmarks, h.start.Nodes = 0, 0
 		h.tryGrid(first, gridAxes, nil)
 		for h.walk(true) {
 		}
@@ -113,7 +117,7 @@ func (h *search) improves(point []int) bool {
 		return false
 	}
 	h.tried[trial] = true
-	model, err := Fit(h.ctx, h.x, h.episode, trial)
+	model, err := Fit(h.ctx, h.samples, trial)
 	if err != nil {
 		h.failure = cmp.Or(h.failure, err)
 	} else if loss := h.loss(model); loss < h.least {
@@ -129,7 +133,7 @@ func (h *search) tryGrid(point []int, axes int, only []int) {
 		h.improves(point)
 		return
 	}
-	for index := range h.axes[axes-1].values {
+	for index := range slices.Backward(h.axes[axes-1].values) { // the most neighbours first, since they hold the fewer
 		point[axes-1] = index
 		if only == nil || slices.Contains(only, index) {
 			h.tryGrid(point, axes-1, only)

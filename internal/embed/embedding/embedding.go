@@ -179,7 +179,7 @@ func (r *Result) label(s *series.Series, data training, labels *Labels,
 
 func (r *Result) fitBaseline(ctx context.Context, _ *series.Series, data training, o Options, _ *Labels) (err error) {
 	settings := baselines.Settings{Method: baselines.Method(o.Method), Dim: o.Dim, Landmarks: o.Landmarks, Width: o.Width,
-		Lag: o.Lag, Ridge: o.Ridge, Neighbours: o.Neighbours, Window: o.Window, Common: o.Common, Adjacent: o.Adjacent}
+		Lag: o.Lag, Ridge: o.Ridge, Nodes: o.Nodes, Neighbours: o.Neighbours, Window: o.Window, Common: o.Common, Adjacent: o.Adjacent}
 	if o.Smoothing != nil {
 		settings.Smoothing = *o.Smoothing
 	}
@@ -187,7 +187,7 @@ func (r *Result) fitBaseline(ctx context.Context, _ *series.Series, data trainin
 	if b.reduction, b.training, err = data.reduced(max(o.Components, o.Dim)); err != nil {
 		return err
 	}
-	if b.fitted, err = baselines.Fit(ctx, b.training.readings, data.stretches, settings); err != nil {
+	if b.fitted, err = baselines.Fit(ctx, b.training.samples(), settings); err != nil {
 		return err
 	}
 	r.Model.baseline, r.Model.header.Baseline = b, &b.fitted.Settings

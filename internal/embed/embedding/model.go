@@ -87,13 +87,13 @@ func (m *Model) embed(ctx context.Context, readings *mat.Dense, stretches []int,
 	}
 	b := m.baseline
 	if b.fitted == nil {
-		if b.fitted, err = baselines.Fit(ctx, b.training.readings, b.training.stretches, *m.header.Baseline); err != nil {
+		if b.fitted, err = baselines.Fit(ctx, b.training.samples(), *m.header.Baseline); err != nil {
 			return nil, err
 		}
 	}
 	adapted := *b.fitted
 	adapted.Settings.Smoothing *= rate
-	e.Coordinates = adapted.Apply(project(b.reduction, readings), stretches)
+	e.Coordinates = adapted.Apply(baselines.NewSamples(project(b.reduction, readings), stretches))
 	return e, nil
 }
 

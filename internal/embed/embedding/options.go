@@ -22,6 +22,7 @@ type Options struct {
 	Scale  Scaling `toml:"scale" choices:"auto,none,standard" doc:"standard gives every column the same variance. auto does so if the columns seem to be in different units, leaves out columns that only drift and, for the method auto, takes square roots of counts."`
 	warping.Options
 	Lag         int                 `toml:"lag" doc:"For tica and ktica: samples between those that are compared. 0 is 1.5 times the smoothing, and at least 1."`
+	Nodes       int                 `toml:"nodes" doc:"For isomap and st-isomap: the most samples in the neighbour graph. The others are embedded as new ones would be. 0 is 20,000."`
 	Window      int                 `toml:"window" doc:"For st-isomap: samples on either side that are compared along with each."`
 	Common      float64             `toml:"common" doc:"For st-isomap: the divisor of distances between common temporal neighbours."`
 	Adjacent    float64             `toml:"adjacent" doc:"For st-isomap: the further divisor of distances between consecutive samples."`
@@ -56,6 +57,8 @@ func (o Options) Check() error {
 		return invalid.Setting("dim", "must be at least 1")
 	case o.Lag < 0:
 		return invalid.Setting("lag", "must not be negative")
+	case o.Nodes < 0:
+		return invalid.Setting("nodes", "must not be negative")
 	case o.Window < 0 || o.Window > maxWindow:
 		return invalid.Setting("window", "must be from 0 to %d", maxWindow)
 	case !(o.Common >= 1):
@@ -68,7 +71,7 @@ func (o Options) Check() error {
 
 // Ignored lists the keys of the settings that the method does not use.
 func (o Options) Ignored() []string {
-	unused := []string{"lag", "window", "common", "adjacent"}
+	unused := []string{"lag", "nodes", "window", "common", "adjacent"}
 	if !o.IsBaseline() {
 		return unused
 	}
@@ -78,8 +81,8 @@ func (o Options) Ignored() []string {
 		baselines.KPCA:       {"width", "landmarks"},
 		baselines.TICA:       {"lag", "ridge"},
 		baselines.KernelTICA: {"lag", "ridge", "width", "landmarks"},
-		baselines.Isomap:     {"neighbours", "landmarks"},
-		baselines.STIsomap:   {"neighbours", "landmarks", "window", "common", "adjacent"},
+		baselines.Isomap:     {"neighbours", "nodes", "landmarks"},
+		baselines.STIsomap:   {"neighbours", "nodes", "landmarks", "window", "common", "adjacent"},
 	}[baselines.Method(o.Method)]
 	return slices.DeleteFunc(unused, func(key string) bool { return slices.Contains(used, key) })
 }

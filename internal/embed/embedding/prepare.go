@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/diffeolab/internal/embed/baselines"
 	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/series"
@@ -23,6 +24,8 @@ func trainingOf(s *series.Series) training {
 	episodes := lists.Map(rows, func(row int) int { return s.Samples[row].Episode })
 	return training{rows, series.Pick(s.Stretches(), rows), episodes, series.PickRows(s.Readings, rows)}
 }
+
+func (t training) samples() *baselines.Samples { return baselines.NewSamples(t.readings, t.stretches) }
 
 // reduced keeps at most that many principal components, as warping does. The
 // projection is nil if there are no more columns than that.

@@ -45,6 +45,8 @@ type Scorer struct {
 	truth         *mat.Dense // at known
 	// all holds the prepared readings of every sample, once a baseline needs them.
 	all *mat.Dense
+	// fitted and held are its two sides, which all baselines share. The second may be nil.
+	fitted, held *baselines.Samples
 }
 
 // minKnown is the fewest training samples with a truth that an alignment is trusted on.
@@ -113,6 +115,7 @@ func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description
 	if method == Automatic || method == Warping {
 		return sc.untuned(ctx, method, rival)
 	}
+	held := s.Rows(true)
 	if sc.all == nil {
 		preparation := rival.prepare(s.Layout, sc.data)
 		sc.data.readings = preparation.apply(sc.data.readings)
@@ -121,6 +124,10 @@ func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description
 			return Score{}, err
 		}
 		sc.data, sc.all = data, project(pca, preparation.apply(s.Readings))
+		sc.fitted = data.samples()
+		if held != nil {
+			sc.held = baselines.NewSamples(linalg.Rows(sc.all, held), series.Pick(s.Stretches(), held))
+		}
 	}
 	if method == KernelRidge {
 		return sc.kernelRidge(rival)
@@ -129,12 +136,12 @@ func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description
 	score := func(model *baselines.Model) (Score, error) {
 		coordinates := mat.NewDense(len(s.Samples), rival.Dim, nil)
 		setRows(coordinates, sc.data.rows, model.Embedding)
-		if held := s.Rows(true); held != nil {
-			setRows(coordinates, held, model.Apply(linalg.Rows(sc.all, held), series.Pick(s.Stretches(), held)))
+		if held != nil {
+			setRows(coordinates, held, model.Apply(sc.held))
 		}
 		return sc.aligned(method, model.Settings.String(), coordinates)
 	}
-	best, err := baselines.Tune(ctx, sc.data.readings, sc.data.stretches, start, sc.Exhaustive, func(model *baselines.Model) float64 {
+	best, err := baselines.Tune(ctx, sc.fitted, start, sc.Exhaustive, func(model *baselines.Model) float64 {
 		trial, err := score(model)
 		if err != nil {
 			return math.Inf(1)

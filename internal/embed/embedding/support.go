@@ -66,7 +66,7 @@ func newSupport(readings *mat.Dense) *support {
 				squares.Set(i, j, math.Inf(1))
 			}
 		}
-		distances[i] = math.Sqrt(floats.Min(squares.RawRowView(i)))
+		distances[i] = math.Sqrt(max(floats.Min(squares.RawRowView(i)), 0))
 	}
 	s.reach = max(stats.Quantile(distances, covered), leastReach*baselines.Spread(x))
 	return s

@@ -212,3 +212,23 @@ func TestInverseCholeskyWhitens(t *testing.T) {
 		}
 	}
 }
+
+func TestShortenEqualsItsPlainTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	onward := make([]Lengths, 9)
+	for i := range len(onward) * Lanes {
+		onward[i/Lanes][i%Lanes] = []float64{random.Float64(), math.Inf(1)}[random.IntN(2)]
+	}
+	for trial := range 200 {
+		edges := make([]Edge, trial%7)
+		for i := range edges {
+			edges[i] = Edge{random.IntN(len(onward)+2) - 1, random.Float64()}
+		}
+		got, want := onward[0], onward[0]
+		for range 2 { // the second time, nothing falls
+			if fell := Shorten(&got, edges, onward); fell != shortenPlain(&want, edges, onward) || got != want {
+				t.Fatalf("along %v, the lengths are %v, not %v (fell: %t)", edges, got, want, fell)
+			}
+		}
+	}
+}

@@ -38,23 +38,15 @@ func NewPoints(x *mat.Dense) *Points {
 	return p
 }
 
-// SquaredDistancesTo sets dst[i][j] to the squared distance from query i to point j.
+// SquaredDistancesTo sets dst[i][j] to the squared distance from query i to point j. Rounding may leave a distance of
+// zero slightly negative.
 func (p *Points) SquaredDistancesTo(dst, queries *mat.Dense) {
 	centred := Subtract(queries, p.centre)
-	n, _ := queries.Dims()
-	for i := range n {
+	for i := range queries.RawMatrix().Rows {
 		copy(dst.RawRowView(i), p.norm)
 		floats.AddConst(floats.Dot(centred.RawRowView(i), centred.RawRowView(i)), dst.RawRowView(i))
 	}
 	AddMul(dst, centred, p.scaled)
-	for i := range n {
-		row := dst.RawRowView(i)
-		for j, v := range row {
-			if v < 0 {
-				row[j] = 0
-			}
-		}
-	}
 }
 
 // Neighbours lists the K points nearest to each query, nearest first.
@@ -88,7 +80,7 @@ func Nearest(points, queries *mat.Dense, k int) Neighbours {
 				row, limit := buffer.RawRowView(q-at), math.Inf(1)
 				if q > block.Start { // in a series, the last query's neighbours are nearly right
 					previous, _ := found.Of(q - 1)
-					limit = 0
+					limit = math.Inf(-1)
 					for _, j := range previous {
 						limit = max(limit, row[j])
 					}

@@ -19,12 +19,31 @@ func Smooth(x *mat.Dense, episode []int, sigma float64) *mat.Dense {
 	out := mat.NewDense(n, cols, nil)
 	for _, e := range Episodes(n, episode) {
 		ForBlocks(e.Len(), 1024, func(s Span) {
-			for i := e.Start + s.Start; i < e.Start+s.End; i++ {
-				WeightedMean(out.RawRowView(i), x, e, i, weight)
+			const step = 2 * tileRows
+			buffer := make([]float64, step*(step+2*len(weight)))
+			for at := e.Start + s.Start; at < e.Start+s.End; at += step {
+				rows := Span{at, min(at+step, e.Start+s.End)}
+				reach := Span{max(e.Start, rows.Start-len(weight)+1), min(e.End, rows.End+len(weight)-1)}
+				AddMul(RowSpan(out, rows), blurBand(buffer, rows, reach, weight), RowSpan(x, reach))
 			}
 		})
 	}
 	return out
+}
+
+// blurBand writes into buffer the share that each of the rows takes of each row in reach.
+func blurBand(buffer []float64, rows, reach Span, weight []float64) *mat.Dense {
+	band := mat.NewDense(rows.Len(), reach.Len(), buffer[:rows.Len()*reach.Len()])
+	band.Zero()
+	for i := rows.Start; i < rows.End; i++ {
+		shares, centre := band.RawRowView(i-rows.Start), i-reach.Start
+		copy(shares[centre:], weight)
+		for k := range min(centre+1, len(weight)) {
+			shares[centre-k] = weight[k]
+		}
+		floats.Scale(1/floats.Sum(shares), shares)
+	}
+	return band
 }
 
 // WeightedMean sets dst to the mean of the rows of an episode around row i, with weight[k] on those k rows away.
