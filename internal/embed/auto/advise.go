@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,19 +8,44 @@ import (
 
 	"example.com/diffeolab/internal/embed/baselines"
 	"example.com/diffeolab/internal/numeric/linalg"
-	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 )
 
-// Advise returns the n samples that are most useful to label, best first, or fewer if fewer are distinct. Each is
-// the most central of a cluster. The farthest samples, which suit a map as exact as warping's, are a chart's noisiest.
+// Advise returns the n samples that are most useful to label, best first, or fewer if fewer are distinct. Each in turn
+// is the one whose label would remove the most variance over the whole series, under the labels' Gaussian process.
+// The farthest samples, which suit a map as exact as warping's, are a chart's noisiest.
 func (r *Result) Advise(n int) []int {
+	const (
+		candidates  = 400
+		mostPlanned = 100  // more labels cover the series wherever they fall
+		noise       = 0.03 // of a label's variance, that no kernel explains
+	)
 	if r.warped != nil {
 		return r.warped.Advise(n)
+	} else if n > mostPlanned {
+		return stats.Stratify(r.path.distinct, n)
 	}
-	rows := r.path.distilled()
-	x, readings := r.views(rows)
-	return lists.Map(medoids(sideBySide(x, readings), n), func(at int) int { return rows[at] })
+	rows := stats.Stratify(r.path.distinct, candidates)
+	kernels := r.kernels(rows, rows)
+	covariance, varying := kernels[len(kernels)-1], kernels[:len(kernels)-1]
+	for _, k := range varying {
+		floats.AddScaled(covariance.RawMatrix().Data, 1/float64(len(varying)), k.RawMatrix().Data)
+	}
+	var picked []int
+	for range min(n, len(rows)) {
+		gains := make([]float64, len(rows))
+		for i, row := range rows {
+			gains[i] = floats.Dot(covariance.RawRowView(i), covariance.RawRowView(i)) / (covariance.At(i, i) + noise)
+			if slices.Contains(picked, row) {
+				gains[i] = -1
+			}
+		}
+		best := floats.MaxIdx(gains)
+		shared := mat.VecDenseCopyOf(covariance.RowView(best))
+		covariance.RankOne(covariance, -1/(shared.AtVec(best)+noise), shared, shared)
+		picked = append(picked, rows[best])
+	}
+	return picked
 }
 
 // views returns the coordinates and the blurred readings at some rows, each centred and with an RMS spread of 1.
@@ -32,34 +56,4 @@ func (r *Result) views(rows []int) (coordinates, readings *mat.Dense) {
 		return picked
 	}
 	return standard(r.Embedding), standard(linalg.Smooth(r.path.points, r.path.episode, r.Report.Smoothing))
-}
-
-// medoids clusters the rows of x by Lloyd's k-means, and returns the row nearest to each mean, largest cluster first.
-func medoids(x *mat.Dense, k int) []int {
-	const rounds = 20 // by then the means have all but stopped
-	means := linalg.Rows(x, linalg.Farthest(x, k))
-	k, cols := means.Dims()
-	sizes := make([]float64, k)
-	for range rounds {
-		sums := mat.NewDense(k, cols, nil)
-		clear(sizes)
-		for row, cluster := range linalg.Nearest(means, x, 1).Index {
-			floats.Add(sums.RawRowView(cluster), x.RawRowView(row))
-			sizes[cluster]++
-		}
-		for cluster, size := range sizes {
-			if size > 0 {
-				floats.ScaleTo(means.RawRowView(cluster), 1/size, sums.RawRowView(cluster))
-			}
-		}
-	}
-	order := stats.Indices(k)
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
-	var picked []int
-	for _, row := range linalg.Nearest(x, linalg.Rows(means, order), 1).Index {
-		if !slices.Contains(picked, row) {
-			picked = append(picked, row)
-		}
-	}
-	return picked
 }

@@ -45,7 +45,7 @@ var (
 	// kernelWidths are in RMS spreads of the readings.
 	kernelWidths = []float64{0.7, 1.4}
 	// A graph joins each node to one in so many of the others: from tight curves to much noise.
-	neighbourShares = []int{150, 40, 12}
+	neighbourShares = []int{150, 40, 12, 6}
 )
 
 var errNoChart = errors.New("the readings do not vary in that many independent directions: lower dim")
@@ -135,7 +135,8 @@ func (p path) charts(ctx context.Context, smoothing float64, o Options) (found [
 	return found
 }
 
-// consensus returns a map onto the directions that the charts share: the principal components of them all, whitened.
+// consensus returns a map onto the directions that the charts share: the principal components of them all,
+// straightened and whitened.
 func (p path) consensus(charts []chart, dim int) (warping.Map, error) {
 	var parts []*mat.Dense
 	var blurs, weights []float64
@@ -155,6 +156,9 @@ func (p path) consensus(charts []chart, dim int) (warping.Map, error) {
 	}
 	shared, err := whitened(pca.Project(joined))
 	if err != nil {
+		return warping.Map{}, errNoChart
+	}
+	if shared, err = whitened(p.straighten(shared)); err != nil {
 		return warping.Map{}, errNoChart
 	}
 	return p.distil(stat.Mean(blurs, weights), linalg.Rows(shared, p.distilled()))

@@ -50,7 +50,7 @@ func (r *Result) Label(labels warping.Labels) (*warping.Model, error) {
 }
 
 // labelWidths are in RMS spreads.
-var labelWidths = []float64{0.7, 1.5}
+var labelWidths = []float64{1, 3}
 
 // kernels returns the matrices between two lists of rows: a linear kernel and a Gaussian of each width, first on the
 // chart and then on the readings, and last a constant.
@@ -116,9 +116,9 @@ func averagedDuals(kernels []*mat.Dense, values *mat.Dense) ([]*mat.Dense, error
 		if err != nil {
 			continue
 		}
-		// The labels' scale has its best value. Their columns seldom vary apart, so they count as at most two.
+		// The labels' scale has its best value. Their columns seldom vary apart, so they count as one.
 		misfit := sumOfSquares(linalg.Mul(whiten, linalg.Rows(values, judged))) + math.SmallestNonzeroFloat64
-		h.evidence = -0.5 * min(float64(cols), 2) * (float64(len(judged)-1)*math.Log(misfit) + logDet(whiten))
+		h.evidence = -0.5 * (float64(len(judged)-1)*math.Log(misfit) + logDet(whiten))
 		ranked = append(ranked, h)
 	}
 	if len(ranked) == 0 {

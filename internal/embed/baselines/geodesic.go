@@ -44,15 +44,15 @@ type Geodesics struct {
 // Geodesics finds the shortest paths when each sample is joined to that many neighbours.
 func (m *Mesh) Geodesics(ctx context.Context, neighbours, landmarks int) (Geodesics, error) {
 	joined := min(neighbours+1, m.near.K) // a node is its own nearest
-	edges := make([][]edge, len(m.near.Index)/m.near.K)
-	for row := range edges {
-		edges[row] = make([]edge, joined)
+	edgesOf := func(row int) []edge {
+		edges := make([]edge, joined)
 		index, distance := m.near.Of(row)
-		for rank := range joined {
-			edges[row][rank] = edge{To: index[rank], Length: distance[rank]}
+		for rank := range edges {
+			edges[rank] = edge{To: index[rank], Length: distance[rank]}
 		}
+		return edges
 	}
-	g := undirected(lists.Map(m.nodes, func(row int) []edge { return edges[row] }))
+	g := undirected(lists.Map(m.nodes, edgesOf))
 	for i := 1; i < len(g); i++ {
 		if !math.IsInf(m.onward[i], 1) {
 			g.join(i-1, i, m.onward[i])
@@ -63,8 +63,9 @@ func (m *Mesh) Geodesics(ctx context.Context, neighbours, landmarks int) (Geodes
 	if err != nil {
 		return Geodesics{}, err
 	}
-	distances := linalg.MapBlocks(len(edges), len(found.sources), func(dst *mat.Dense, rows linalg.Span) {
-		found.via(dst, edges[rows.Start:rows.End])
+	all := stats.Indices(len(m.near.Index) / m.near.K)
+	distances := linalg.MapBlocks(len(all), len(found.sources), func(dst *mat.Dense, rows linalg.Span) {
+		found.via(dst, lists.Map(all[rows.Start:rows.End], edgesOf))
 	})
 	return Geodesics{distances, lists.Map(found.sources, func(node int) int { return m.nodes[node] })}, nil
 }

@@ -131,6 +131,8 @@ type panels struct {
 	a [rowBlock * depthBlock]float64
 	b [depthBlock * colBlock]float64
 	c [tileRows * colBlock]float64
+	// edge holds a last tile of a that has too few rows. What is left in the others only fills rows of c that are dropped.
+	edge [tileRows * depthBlock]float64
 }
 
 var panelPool = sync.Pool{New: func() any { return new(panels) }}
@@ -169,14 +171,16 @@ func addPanel(buf *panels, rows, cols, depth int, a, b, c strided) {
 			tiles(depth, cols, tile.data, tile.row, tile.col, b.data, b.row, c.from(i, 0).data, c.row)
 			continue
 		}
-		var edge [tileRows * depthBlock]float64
 		if n < tileRows {
-			tile = pack(edge[:], tile, n, depth, depth)
+			tile = pack(buf.edge[:], tile, n, depth, depth)
 		}
 		clear(buf.c[:tileRows*padded])
 		tiles(depth, padded, tile.data, tile.row, tile.col, b.data, b.row, buf.c[:], padded)
 		for r := range n {
-			floats.Add(c.from(i+r, 0).data[:cols], buf.c[r*padded:][:cols])
+			sums := c.from(i+r, 0).data[:cols]
+			for j, v := range buf.c[r*padded:][:cols] {
+				sums[j] += v
+			}
 		}
 	}
 }
