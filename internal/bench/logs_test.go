@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/jpeg"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,6 +64,25 @@ func asArrays(b *testing.B, folder, name string) string {
 	return out
 }
 
+// asTrajectory copies a folder in TUM's layout: frames named by their times, and poses at ten times their rate.
+func asTrajectory(b *testing.B, folder string) string {
+	const start, posesPerFrame = 1_400_000_000, 10
+	paths, err := filepath.Glob(filepath.Join(folder, "frames", "*.png"))
+	must(b, err)
+	poses := []byte("# timestamp tx ty tz qx qy qz qw\n")
+	for i := range posesPerFrame * len(paths) {
+		seconds := float64(i) / posesPerFrame
+		sin, cos := math.Sincos(math.Sin(seconds/5) / 2)
+		poses = fmt.Appendf(poses, "%.4f %.4f 0 1 0 0 %.6f %.6f\n", start+seconds, seconds/10, sin, cos)
+	}
+	out := filepath.Dir(write(b, "groundtruth.txt", string(poses)))
+	must(b, os.Mkdir(filepath.Join(out, "rgb"), 0o777))
+	for k, path := range paths {
+		must(b, os.Link(path, filepath.Join(out, "rgb", fmt.Sprintf("%d.0.png", start+k))))
+	}
+	return out
+}
+
 // BenchmarkConvertLog times whole processes that turn a recording into Parquet frames of 160x120.
 func BenchmarkConvertLog(b *testing.B) {
 	for _, c := range []struct{ size, pairs string }{{"160x120", "1000"}, {"640x480", "300"}} {
@@ -77,6 +97,7 @@ func BenchmarkConvertLog(b *testing.B) {
 			{"ppm", func(b *testing.B, log simulated) string { return asImages(b, log.folder, ".ppm") }},
 			{"npy", func(b *testing.B, log simulated) string { return asArrays(b, log.folder, "log.arrays") }},
 			{"npz", func(b *testing.B, log simulated) string { return asArrays(b, log.folder, "log.npz") }},
+			{"poses", func(b *testing.B, log simulated) string { return asTrajectory(b, log.folder) }},
 			{"video", func(b *testing.B, log simulated) string { return asVideo(b, log.folder) }},
 			{"converted", func(_ *testing.B, log simulated) string { return log.converted }},
 		} {

@@ -1,8 +1,8 @@
-"""Converts a folder with log.csv, a video with its table, arrays or a converted log to Parquet with OpenCV and pyarrow.
+"""Converts a folder with log.csv or poses, a video with its table, arrays or a converted log to Parquet.
 
     log.py PATH WIDTHxHEIGHT OUT.parquet
 
-It streams, decodes and resizes on all cores, and writes pixels uncompressed,
+With OpenCV and pyarrow, it streams, decodes and resizes on all cores, and writes pixels uncompressed,
 which is pyarrow's fastest setting.
 """
 
@@ -32,12 +32,27 @@ def rows(path: str) -> Iterator[dict[str, str]]:
         yield from csv.DictReader(file)
 
 
-def from_folder(path: str) -> Frames:
-    def decode(name: str) -> np.ndarray:
-        return cv2.cvtColor(cv2.imread(os.path.join(path, name)), cv2.COLOR_BGR2RGB)
+def read_image(*parts: str) -> np.ndarray:
+    return cv2.cvtColor(cv2.imread(os.path.join(*parts)), cv2.COLOR_BGR2RGB)
 
+
+def from_folder(path: str) -> Frames:
     for row in rows(os.path.join(path, "log.csv")):
-        yield row["command"], partial(decode, row["image"])
+        yield row["command"], partial(read_image, path, row["image"])
+
+
+def from_trajectory(path: str) -> Frames:
+    """Each frame's command is the step to the next frame's pose, in the body's frame."""
+    names = sorted(os.listdir(os.path.join(path, "rgb")))
+    poses = np.loadtxt(os.path.join(path, "groundtruth.txt"))
+    poses = poses[np.searchsorted(poses[:, 0], [float(os.path.splitext(name)[0]) for name in names])]
+    axes, scalars = poses[:, 4:7], poses[:, 7:]
+    moves = np.diff(poses[:, 1:4], axis=0, append=poses[-1:, 1:4])
+    moves += 2 * np.cross(axes, np.cross(axes, moves) - scalars * moves)
+    next_axes, next_scalars = np.roll(axes, -1, axis=0), np.roll(scalars, -1, axis=0)
+    turns = 2 * (scalars * next_axes - next_scalars * axes - np.cross(axes, next_axes))
+    for name, step in zip(names, np.hstack([moves, turns]).tolist()):
+        yield str(step), partial(read_image, path, "rgb", name)
 
 
 def from_video(path: str) -> Frames:
@@ -75,7 +90,8 @@ def shaped(decode: Decoder) -> memoryview:
 path, size_text, out = sys.argv[1:]
 size = tuple(map(int, size_text.split("x")))
 readers = {".mp4": from_video, ".parquet": from_parquet, ".npz": from_arrays, ".arrays": from_arrays}
-frames = readers.get(os.path.splitext(path)[1], from_folder)(path)
+has_poses = os.path.exists(os.path.join(path, "groundtruth.txt"))
+frames = readers.get(os.path.splitext(path)[1], from_trajectory if has_poses else from_folder)(path)
 writer = pq.ParquetWriter(out, SCHEMA, compression="none", use_dictionary=False, write_statistics=False)
 with writer, ThreadPoolExecutor(os.cpu_count()) as pool:
     while group := list(itertools.islice(frames, GROUP)):
