@@ -5,7 +5,6 @@ package donkey
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -112,7 +111,7 @@ func (t *tubs) readCatalogs(folder string) error {
 	if len(lines) < 5 {
 		return fmt.Errorf("%s has %d lines, but a tub's manifest has five", path, len(lines))
 	}
-	if err := json.Unmarshal(lines[4], &manifest); err != nil {
+	if err := userfile.ParseJSON(lines[4], &manifest); err != nil {
 		return fmt.Errorf("%s, line 5: %w", path, err)
 	}
 	slices.Sort(manifest.Deleted)
@@ -132,7 +131,7 @@ func (t *tubs) readCatalogs(folder string) error {
 			}
 			place := fmt.Sprintf("%s, line %d", path, i+1)
 			var record tubRecord
-			err := json.Unmarshal(line, &record)
+			err := userfile.ParseJSON(line, &record)
 			if err != nil && isLast && i == len(lines)-1 {
 				t.Notef("%s is cut off: its last %d bytes, part of one record, were lost.", filepath.Base(name), len(line))
 				continue

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
+	"sync"
 
 	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/usertable"
@@ -29,13 +31,28 @@ func readText(path string) ([]byte, error) {
 	return usertable.Decode(path, data)
 }
 
+var stringOrNotFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`) })
+
+// ParseJSON decodes JSON as Python writes it. Its NaN and Infinity become null.
+func ParseJSON[T any](text []byte, into *T) error {
+	if bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Infinity")) {
+		text = stringOrNotFinite().ReplaceAllFunc(text, func(match []byte) []byte {
+			if match[0] == '"' {
+				return match
+			}
+			return []byte("null")
+		})
+	}
+	return json.Unmarshal(text, into)
+}
+
 // ReadJSON decodes a JSON file.
 func ReadJSON[T any](path string, into *T) error {
 	text, err := readText(path)
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(text, into); err != nil {
+	if err := ParseJSON(text, into); err != nil {
 		if syntax, ok := err.(*json.SyntaxError); ok {
 			return fmt.Errorf("%s, byte %d: %w", path, syntax.Offset, err)
 		}

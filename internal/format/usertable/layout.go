@@ -42,7 +42,8 @@ func sampleOf(text []byte, separator rune) ([]record, error) {
 		if err != nil {
 			return sample, err
 		}
-		sample = append(sample, record{r.line, slices.Clone(r.cells)})
+		r.cells = slices.Clone(r.cells)
+		sample = append(sample, r)
 		if len(sample) == sampleRows {
 			break
 		}
@@ -103,8 +104,10 @@ func isUnits(r record, numeric []bool) bool {
 
 // findLayout tells the header from the title lines above it and the data below.
 func findLayout(sample []record, options Options) (layout, error) {
-	top := sample[:min(len(sample), mostTitleRows)]
 	width, _ := usualWidth(sample)
+	// A comment is a header only if it has a word for each column.
+	sample = lists.Where(sample, func(r record) bool { return !r.isComment || len(r.cells) == width })
+	top := sample[:min(len(sample), mostTitleRows)]
 	header, numeric := headerByNames(top, options.Known), numericColumns(sample, width)
 	if header < 0 {
 		header = headerByWords(top, numeric)

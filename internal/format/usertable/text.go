@@ -75,7 +75,7 @@ func (t *Table) fill(text []byte, shape layout, options Options) error {
 			return fmt.Errorf("%s: %w", t.Path, err)
 		}
 		switch {
-		case r.line < shape.firstLine:
+		case r.line < shape.firstLine, r.isComment:
 			continue
 		case r.used() > len(t.Columns), len(r.cells) < shape.used && !options.Ragged && r.line != unfinishedLine:
 			return fmt.Errorf("%s, line %d has %d cells, but the table has %d columns: check its separators and quotes", t.Path, r.line, len(r.cells), shape.used)
@@ -129,6 +129,8 @@ func (t *Table) nameColumns() error {
 type record struct {
 	line  int
 	cells []string
+	// isComment marks a line of words after a "#", among numbers separated by spaces.
+	isComment bool
 }
 
 func (r record) cell(j int) string {
@@ -166,7 +168,7 @@ func records(text []byte, separator rune) func(yield func(record, error) bool) {
 				cells[j] = clean(cell)
 			}
 			line, _ := reader.FieldPos(0)
-			r := record{line, cells}
+			r := record{line: line, cells: cells, isComment: separator == ' ' && cells[0] == "#"}
 			if separator == ' ' {
 				r.cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" || cell == "#" })
 			}

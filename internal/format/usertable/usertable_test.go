@@ -93,6 +93,18 @@ func TestHeaderlessTablesKeepEveryRowAndName(t *testing.T) {
 	}
 }
 
+func TestCommentsAmongNumbersAreNoHeader(t *testing.T) {
+	const rows = "1 2 3\n# a pause\n4 5 6\n7 8 9\n"
+	for comments, want := range map[string]string{
+		"# the path of the robot\n": "column1", "# two words\n": "column1", "# the path of the robot\n# t x y\n": "t",
+	} {
+		table, err := Parse("t", []byte(comments+rows), Options{})
+		if err != nil || len(table.Columns) != 3 || table.Columns[0].Name != want || table.Rows() != 3 {
+			t.Errorf("%q: got %+v, %v", comments, table, err)
+		}
+	}
+}
+
 func TestPandasHeaders(t *testing.T) {
 	for text, want := range map[string]string{"0,1,2\n.5,6,7\n8,9,1\n": "0 1 2", ",0,1\n0,6,7\n1,9,1\n": "index 0 1", "t,101,102\n1,2,3\n4,5,6\n": "t 101 102"} {
 		table, err := Parse("t", []byte(text), Options{})

@@ -146,6 +146,11 @@ func TestPublishedLayoutsNeedNoFlags(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+	t.Run("lost poses", func(t *testing.T) {
+		f := withPoseFiles(files{}, "pose/%d.txt").withViews(t, counted("color/%d.png"))
+		f["pose/0.txt"], f["pose/30.txt"] = "", strings.Repeat("-inf -inf -inf -inf\n", 4)
+		mustConvert(t, f.write(t, t.TempDir()), nil).checkTurns(t, tourFrames-4)
+	})
 	t.Run("colour listed with depth", func(t *testing.T) {
 		both := lines(1, func(k int, _, _ float64) string { return fmt.Sprintf("%s rgb/%[1]s.png depth/%[1]s.png", stamp(k)) })
 		f := files{"rgb.txt": index("rgb/"), "with-depth.txt": both, "poses.txt": trajectory}

@@ -24,6 +24,8 @@ func TestTubsAreReadAsTheCarMeantThem(t *testing.T) {
 	excluded, powerCut := oldTub(t, steering), oldTub(t, steering)
 	excluded["exclude.json"] = "[5, 4, 3]"
 	powerCut["record_9.json"], powerCut["record_8.json"], powerCut["7.png"] = "", "\x00\x00", ""
+	notFinite := oldTub(t, steering)
+	notFinite["record_4.json"] = `{"cam/image_array": "4.png", "note": "NaN \" NaN", "steering": NaN, "throttle": 1, "range": -Infinity}`
 	piloted := oldTub(t, func(n int) string {
 		return fmt.Sprintf(`"user/angle": %d, "user/throttle": 1, "user/mode": %q`, n, []string{"user", "local_pilot", "user", "user"}[n/3])
 	})
@@ -39,6 +41,7 @@ func TestTubsAreReadAsTheCarMeantThem(t *testing.T) {
 	}{
 		{excluded, "0>1 1>2 6>7 7>8 8>9", "3 deleted records"},
 		{powerCut, "0>1 1>2 2>3 3>4 4>5 5>6", "2 records were lost"},
+		{notFinite, "0>1 1>2 2>3 3>4 5>6 6>7 7>8 8>9", ""},
 		{piloted, "0>1 1>2 2>3 6>7 7>8 8>9", "drove for 3 frames"},
 		{restarted, "3>4 4>5 6>7 7>8 8>9", "3 records were left out"},
 	} {
