@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Brings the public recordings that the real-data experiment reads into recordings/.
-# It needs git, and a Python with NumPy, SciPy, pandas and pyarrow in $DIFFEOLAB_PYTHON or on the PATH.
+# It needs git, ffmpeg, and a Python with NumPy, SciPy, pandas and pyarrow in $DIFFEOLAB_PYTHON or on the PATH.
 # What is already there is kept. docs/real-data.md credits each source.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -67,3 +67,9 @@ series plaza-mower gtrll/gpslam 2c56dbac000a41cbadc6e1ff01246b080eef47bc /matlab
 series rti-basement npatwari/rti 5eeb28b51bf24a338df9de0997fb4ed058ffedf2 /basement
 series rat-linear nelpy/example-data 099548c0608ffaa92933c66346c0d96f05a18622 /linear-track
 series rat-wmaze nelpy/example-data 099548c0608ffaa92933c66346c0d96f05a18622 /w-maze
+series visp-target lagadic/visp-images ca09c52fe0ff9bb0ddd0e5e24c6a635ce0fa8b43 /mire-2
+series lerobot-arms YifanTian07/G1-policy-train d1d3bb45f16a99eb3220c88b4f84f6c92d306f88 'episode_00000[12].*' 'episode_000020.*'
+series mouse-heading PeyracheLab/Class-Decoding 0d621093f5c7a50285de72aa4e470ce28634a472 /dataHD.mat
+series uwb-labyrinth TUC-ProAut/libRSF c86e11af903829bf75fa1752a7959b05459b4c7b '/datasets/Indoor UWB'
+series uwb-outdoor cucudasluv/UWB-dataset c12599812e556324eadc763e409ea8f51098dda6 '/Dynamic_measurements/LOS/Trajectory_A/Case_1/'{'A*',trajectory}.csv
+series laser-woods Vincentive1232/State-Estimation-for-Robotics c8fb060d4fabfc98b21ebd05e72029d3403af270 /SER_A3_Final/dataset2.mat

@@ -3,12 +3,14 @@
 Usage: series.py NAME SOURCE OUT.parquet, where SOURCE is the folder that fetch.sh checked out.
 """
 
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 from scipy.io import loadmat
 
 
@@ -20,6 +22,15 @@ def table(episode: int | np.ndarray, time: np.ndarray, readings: np.ndarray, **t
 
 def episodes(time: np.ndarray, gap: float) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(np.diff(time) > gap)])
+
+
+def mean_ranges(ranges: pd.DataFrame, path: np.ndarray, step: float) -> pd.DataFrame:
+    """The mean of the metres to each beacon in each step of t that has any. The path's columns are t, x and y."""
+    start = ranges.t.min()
+    binned = ranges.assign(bin=(ranges.t - start) // step).pivot_table("metres", "bin", "beacon")
+    time = binned.index.to_numpy() * step
+    x, y = (np.interp(start + time + step / 2, path[:, 0], path[:, axis]) for axis in (1, 2))
+    return table(episodes(time, 10), time, binned.to_numpy(), x=x, y=y)
 
 
 def ble_flat(source: Path) -> pd.DataFrame:
@@ -56,14 +67,8 @@ def uwb_trolley(source: Path) -> pd.DataFrame:
 
 
 def plaza_mower(source: Path) -> pd.DataFrame:
-    """The mean range to each beacon in each second that has any."""
     recording = loadmat(source / "matlab/data/Plaza1.mat")
-    ranges, path = pd.DataFrame(recording["TD"], columns=["t", "sender", "beacon", "metres"]), recording["GT"]
-    start = ranges.t.min()
-    binned = ranges.assign(bin=(ranges.t - start) // 1).pivot_table("metres", "bin", "beacon")
-    time = binned.index.to_numpy()
-    x, y = (np.interp(start + time + 0.5, path[:, 0], path[:, axis]) for axis in (1, 2))
-    return table(episodes(time, 10), time, binned.to_numpy(), x=x, y=y)
+    return mean_ranges(pd.DataFrame(recording["TD"], columns=["t", "sender", "beacon", "metres"]), recording["GT"], 1)
 
 
 def rti_basement(source: Path) -> pd.DataFrame:
@@ -105,8 +110,70 @@ def rat_wmaze(source: Path) -> pd.DataFrame:
     return table(0, time, counts, x=place[:, 0], y=place[:, 1])
 
 
+def grey_frames(video: Path, width: int, height: int) -> np.ndarray:
+    """Decodes a video, or the images that a printf pattern names."""
+    command = ["ffmpeg", "-v", "error", "-i", str(video), "-vf", f"scale={width}:{height}:flags=area", "-f", "rawvideo", "-pix_fmt", "gray", "-"]
+    return np.frombuffer(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout, np.uint8).reshape(-1, height, width)
+
+
+def visp_target(source: Path) -> pd.DataFrame:
+    """The truth is the centroid of the target's big white dot, followed from frame to frame at full size."""
+    images = source / "mire-2/image.%04d.png"
+    centres = [(213.0, 160.0)]  # a row and a column within the dot at the start
+    for frame in grey_frames(images, 384, 288):
+        blobs, _ = ndimage.label(frame > 128)
+        row, column = centres[-1]
+        centres.append(ndimage.center_of_mass(blobs == blobs[round(row), round(column)]))
+    y, x = np.transpose(centres[1:])
+    return table(0, np.arange(len(x)) / 25, grey_frames(images, 40, 30).reshape(len(x), -1), x=x, y=y)
+
+
+def lerobot_arms(source: Path) -> pd.DataFrame:
+    takes = []
+    for episode, path in enumerate(sorted(source.glob("data/*/*.parquet"))):
+        rows = pd.read_parquet(path)
+        frames = grey_frames(source / f"videos/chunk-000/observation.images.cam_high/{path.stem}.mp4", 40, 30)
+        joints = {f"j{j}": angles for j, angles in enumerate(np.transpose(rows["observation.state"].tolist()))}
+        takes.append(table(episode, rows.timestamp.to_numpy(float), frames.reshape(len(rows), -1), **joints))
+    return pd.concat(takes)
+
+
+def mouse_heading(source: Path) -> pd.DataFrame:
+    """Each neuron's spikes in 30 of the published bins of 10 ms, and the cosine and sine of the mean heading."""
+    recording = loadmat(source / "dataHD.mat")
+    whole = len(recording["Qrun"]) // 30
+    spikes, heading = (recording[name][: 30 * whole].reshape(whole, 30, -1) for name in ("Qrun", "angRun"))
+    time = heading[:, 0, 0] - heading[0, 0, 0]
+    angle = np.angle(np.exp(1j * heading[:, :, 1]).sum(1))
+    return table(episodes(time, 3), time, spikes.sum(1), x=np.cos(angle), y=np.sin(angle))
+
+
+def uwb_labyrinth(source: Path) -> pd.DataFrame:
+    """A step is one round of the four beacons."""
+    lines = [line.split() for line in (source / "datasets/Indoor UWB/Data_Indoor_UWB.txt").read_text().splitlines()]
+    ranges, path = (np.array([line[1:] for line in lines if line[0] == kind], float) for kind in ("range2", "gt2"))
+    return mean_ranges(pd.DataFrame({"t": ranges[:, 0], "metres": ranges[:, 1], "beacon": ranges[:, 5]}), path, 0.512)
+
+
+def uwb_outdoor(source: Path) -> pd.DataFrame:
+    folder = source / "Dynamic_measurements/LOS/Trajectory_A/Case_1"
+    rows = pd.concat(pd.read_csv(path) for path in sorted(folder.glob("A*.csv")))
+    ranges = pd.DataFrame({"t": rows["field.stamp"] / 1e9, "metres": rows["field.distanceFromTag"], "beacon": rows["field.id"]})
+    path = pd.read_csv(folder / "trajectory.csv")
+    return mean_ranges(ranges, np.column_stack([path.timestamp / 1e9, path.x, path.y]), 0.2)
+
+
+def laser_woods(source: Path) -> pd.DataFrame:
+    """Every fifth scan's range to each tube. A range of 0 is a tube that was not seen."""
+    recording = loadmat(source / "SER_A3_Final/dataset2.mat", squeeze_me=True)
+    time, ranges, x, y, tracked = (recording[name][::5] for name in ("t", "r", "x_true", "y_true", "true_valid"))
+    x, y = (np.where(tracked, axis, np.nan) for axis in (x, y))
+    return table(0, time, np.where(ranges == 0, np.nan, ranges), x=x, y=y)
+
+
 CONVERTERS: list[Callable[[Path], pd.DataFrame]] = [
-    ble_flat, ble_tracks, uwb_trolley, plaza_mower, rti_basement, rat_linear, rat_wmaze,
+    ble_flat, ble_tracks, uwb_trolley, plaza_mower, rti_basement, rat_linear, rat_wmaze, visp_target, lerobot_arms,
+    mouse_heading, uwb_labyrinth, uwb_outdoor, laser_woods,
 ]
 
 if __name__ == "__main__":
