@@ -159,7 +159,7 @@ func printPlan(cmd *cobra.Command, found live.Plan) {
 // drawPlan shows the start, frames along the way and the goal. Those between are predicted, and fade where they are
 // uncertain, unless the plan goes out of the start's view: then they are its waypoints.
 func drawPlan(session *live.Session, found live.Plan, start, goal frame.Image) ([]byte, error) {
-	const across, between = 4, 6
+	const mostAcross, between = 5, 6
 	detail, steps := mapimage.Detail(frame.MaxSide), len(found.Commands)
 	panels := []chart.Picture{{Image: start.Standard(), Title: "start"}}
 	for _, stop := range stats.Thin(found.Waypoints, between) {
@@ -177,7 +177,11 @@ func drawPlan(session *live.Session, found live.Plan, start, goal frame.Image) (
 	}
 	panels = append(panels, chart.Picture{Image: goal.Standard(), Title: "goal"})
 	actions := lists.Map(found.Commands, func(name string) predict.Action { return predict.Action{Command: name} })
-	page, err := chart.Figure{Title: sequence.Describe(actions), Rows: chart.Grid(min(across, len(panels)), panels...)}.Draw()
+	across := len(panels)
+	if across > mostAcross {
+		across = (across + 1) / 2
+	}
+	page, err := chart.Figure{Title: sequence.Describe(actions), Rows: chart.Grid(across, panels...)}.Draw()
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -66,11 +65,8 @@ func (p *Planner) refine(start, goal *View, entries []int, first int) *match {
 				p.trace(m, p.fine)
 			}
 			ofStart, ofGoal := alike(max(scale, first), p.atlas[m.entry].shape)
-			values, slopes, count := correlate(p.align(m, start.scales[ofStart], goal.scales[ofGoal]))
-			if scale < len(bands)-1 { // the finest scale's slopes are mostly noise in a plain view
-				m.slopes = slopes
-			}
-			m.score = (fisher(values) + fisher(m.slopes)) / 2 * math.Sqrt(p.overlap(count, stride, p.atlas[m.entry].shape))
+			found, wanted := p.align(m, start.scales[ofStart], goal.scales[ofGoal])
+			m.weigh(found, wanted, p.overlap(1, stride, p.atlas[m.entry].shape), scale == len(bands)-1)
 		}
 		slices.SortStableFunc(matches, func(a, b *match) int { return cmp.Compare(b.score, a.score) })
 		kept, least := min((len(matches)+survivors-1)/survivors, mostSurvivors), hopeless*matches[0].score
@@ -133,44 +129,6 @@ func (p *Planner) align(m *match, start, goal []texel.Texel) (found, wanted []te
 		moving = m.improve(found, wanted) > settled
 	}
 }
-
-// fisher is Fisher's transform. Times the root of the number of samples, it is the evidence for a correlation.
-func fisher(r float64) float64 {
-	const perfect = 0.99
-	return math.Atanh(min(max(r, 0), perfect))
-}
-
-// correlate compares two sets of samples by their values and by their slopes, and counts those that both have.
-// For slopes it is Hotelling's vector correlation, det C₁₂ / √(det C₁₁ det C₂₂), which no turn or zoom changes.
-// It needs agreement in two directions, so that one horizon does not pass for another.
-func correlate(found, wanted []texel.Texel) (values, slopes, count float64) {
-	var ab, aa, bb moments
-	for i := range found {
-		a, b := &found[i], &wanted[i]
-		if a[texel.Certainty]*b[texel.Certainty] < whole {
-			continue
-		}
-		ab.add(a, b)
-		aa.add(a, a)
-		bb.add(b, b)
-		count++
-	}
-	values = float64(ab.values) / math.Sqrt(float64(aa.values*bb.values)+blank)
-	return values, ab.determinant() / math.Sqrt(max(aa.determinant()*bb.determinant(), 0)+blank*blank), count
-}
-
-// moments sums the products of two samples' values, and of their slopes.
-type moments struct{ values, xx, xy, yx, yy float32 }
-
-func (m *moments) add(a, b *texel.Texel) {
-	m.values += a[0] * b[0]
-	m.xx += a[1] * b[1]
-	m.xy += a[1] * b[2]
-	m.yx += a[2] * b[1]
-	m.yy += a[2] * b[2]
-}
-
-func (m *moments) determinant() float64 { return float64(m.xx*m.yy - m.xy*m.yx) }
 
 // improve takes one robust Gauss-Newton step towards found = wanted, and returns its length.
 func (m *match) improve(found, wanted []texel.Texel) float64 {

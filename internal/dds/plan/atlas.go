@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -212,6 +211,12 @@ func (p *Planner) pairAll() {
 		}
 	}
 	visit(0, p.coarse)
+	// A scan waits on memory unless the pairs lie in its order.
+	all := slices.Concat(lists.Map(p.atlas, func(e entry) []pixelPair { return e.pairs })...)
+	for e := range p.atlas {
+		n := len(p.atlas[e].pairs)
+		p.atlas[e].pairs, all = all[:n], all[n:]
+	}
 }
 
 // pair gives an entry its pixel pairs, from the sources of the coarse lattice.
@@ -226,54 +231,3 @@ func (p *Planner) pair(e *entry, sources []texel.Texel) {
 	count := min(len(pairs), redundancy*len(kept))
 	e.pairs, e.weight = slices.Clone(kept), float32(p.overlap(float64(count), coarseStride, e.shape))
 }
-
-type scored struct {
-	entry int
-	score float32
-}
-
-// scan returns the count entries that best explain the goal at one scale, leaving out near twins.
-func (p *Planner) scan(start, goal *View, count, scale int) (best []int) {
-	const twins, twinsEach = 1.5, 16 // within so many spacings, and about so many of them score well
-	keep, bar := count*twinsEach, float32(0)
-	var ranking []scored
-	trim := func() {
-		slices.SortFunc(ranking, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), a.entry-b.entry) })
-		if len(ranking) > keep {
-			ranking, bar = ranking[:keep], ranking[keep].score
-		}
-	}
-	for e := range p.atlas {
-		if score := p.atlas[e].agreement(start, goal, scale); score > bar {
-			ranking = append(ranking, scored{e, score})
-		}
-		if len(ranking) > 2*keep {
-			trim()
-		}
-	}
-	trim()
-	var places []place
-	for _, r := range ranking {
-		at := p.placeOf(p.atlas[r.entry].shape)
-		at[angle] += turnRadius * p.atlas[r.entry].twist
-		if len(best) < count && !slices.ContainsFunc(places, func(other place) bool { return at.near(other, twins*spacing) }) {
-			best, places = append(best, r.entry), append(places, at)
-		}
-	}
-	return best
-}
-
-// agreement is the signed square of Student's statistic for the correlation r, r·|r|/(1 − r²) times the weight.
-func (e *entry) agreement(start, goal *View, scale int) float32 {
-	ofStart, ofGoal := alike(scale, e.shape)
-	from, to := start.values[ofStart], goal.values[ofGoal]
-	var product, starts, goals float32
-	for _, pair := range e.pairs {
-		a, b := from[pair.start], to[pair.goal]
-		product, starts, goals = product+a*b, starts+a*a, goals+b*b
-	}
-	return e.weight * product * max(product, -product) / (starts*goals - product*product + blank)
-}
-
-// blank keeps the correlation of frames without detail at 0, and of identical ones finite.
-const blank = 1e-2

@@ -24,8 +24,6 @@ const (
 	entriesPerTry = 300
 	// plainEvidence is beyond doubt: frames that share nothing hardly ever reach it.
 	plainEvidence = 0.5
-	// leastEvidence is what frames that share nothing exceed less than once in a hundred.
-	leastEvidence = 0.33
 	// mostMiss is how far from the goal a plan may end, in pixels, unless the commands are longer than that.
 	// It allows for the roll that a gimbal's pan adds, which no one map can have.
 	mostMiss = 8.0
@@ -68,6 +66,12 @@ func New(m *model.Model) *Planner {
 	return p
 }
 
+// leastEvidence is what frames that share nothing exceed less than once in a hundred. It was measured on simulated
+// robots: a small atlas has fewer chances to match by accident, and from 2,000 entries on they hardly grow.
+func (p *Planner) leastEvidence() float64 {
+	return min(0.2+0.016*math.Log(float64(len(p.atlas))), 0.32)
+}
+
 // Moves returns the model's commands as the planner sees them.
 func (p *Planner) Moves() *moves.Set { return p.set }
 
@@ -102,11 +106,11 @@ func (p *Planner) find(start, goal *View) (best *match) {
 		}
 		return best != nil && best.score > plainEvidence
 	}
-	entries := p.scan(start, goal, stare+len(p.atlas)/entriesPerTry, 0)
-	first := min(glance, len(entries))
-	if !plain(entries[:first], 0) && !plain(entries[first:], 0) {
+	scores := p.scan(start, goal, 0)
+	first := p.leaders(scores, glance)
+	if !plain(first, 0) && !plain(p.leaders(scores, stare+len(scores)/entriesPerTry)[len(first):], 0) {
 		// The blur of the coarsest scale reaches across all of a narrow overlap.
-		plain(p.scan(start, goal, stare, 1), 1)
+		plain(p.leaders(p.scan(start, goal, 1), stare), 1)
 	}
 	return best
 }
@@ -137,7 +141,7 @@ func (p *Planner) follow(m *match, underway []string) Result {
 	}
 	best := p.targetOf(m, sent).edit(plan)
 	switch commands := p.set.Commands(best.plan); {
-	case m.score <= leastEvidence:
+	case m.score <= p.leastEvidence():
 		result.Reason, result.Guess = unrecognised, commands
 	case best.miss > p.tolerance:
 		result.Reason = "the goal is in view, but the model's commands do not lead there"

@@ -14,12 +14,15 @@ var bands = [3][2]float64{{2, 6}, {1.2, 4}, {0.6, 2}}
 // leastContrast, in grey levels, keeps the noise of blank regions from being amplified.
 const leastContrast = 3.0
 
+// valuesRoom holds the pixels of any set. As a power of two, it spares a scan its bounds checks.
+const valuesRoom = 8192
+
 // A View is a frame prepared for matching. It is band-passed and divided by its local contrast, so that neither
 // exposure nor a few bright edges decide a match.
 type View struct {
 	// scales holds each pixel's value, its two slopes, and 1 if the pixel may be compared.
 	scales [len(bands)][]texel.Texel
-	values [len(bands)][]float32 // the same values alone, for scanning
+	values [len(bands)][valuesRoom]float32 // the same values alone, for scanning
 }
 
 // View prepares a frame of any size.
@@ -35,7 +38,8 @@ func (p *Planner) View(im frame.Image) *View {
 		for i, variance := range p.set.Blur(squares, sigmas[1], step, moves.Mirrored) {
 			detail[i] /= float32(math.Sqrt(float64(variance) + leastContrast*leastContrast))
 		}
-		view.values[scale], view.scales[scale] = detail, p.withSlopes(detail)
+		copy(view.values[scale][:], detail)
+		view.scales[scale] = p.withSlopes(detail)
 	}
 	return view
 }

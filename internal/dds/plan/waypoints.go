@@ -85,7 +85,7 @@ func (p *Planner) Network(waypoints map[int]frame.Image) *Network {
 // cost is that of going straight from one view to another, or infinity. The match must be plain, because one false
 // link among thousands of pairs would be a short cut.
 func (p *Planner) cost(from, to *View) float64 {
-	m := p.refine(from, to, p.scan(from, to, linkTries, 0), 0)
+	m := p.refine(from, to, p.leaders(p.scan(from, to, 0), linkTries), 0)
 	if m == nil || m.score <= plainEvidence {
 		return math.Inf(1)
 	}

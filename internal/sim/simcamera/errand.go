@@ -148,7 +148,7 @@ type Planner func(*Errand) (commands []string, accepted bool, err error)
 type Trip struct {
 	Steps    int
 	Accepted bool // at the first look
-	Success  bool // some plan was accepted, and the robot ended within a step of the goal on every axis
+	Success  bool // it ended within a step of the goal on every axis, and no open loop was refused
 }
 
 // Run carries out one plan or, in closed loop, plans again every few steps until the plan is empty. In closed loop
@@ -180,6 +180,6 @@ func (e *Errand) Run(planner Planner, closed bool) (trip Trip, _ error) {
 			break
 		}
 	}
-	trip.Success = recognised && e.Miss() <= 1
+	trip.Success = (recognised || closed) && e.Miss() <= 1
 	return trip, nil
 }

@@ -34,7 +34,7 @@ var Kind = pipeline.Define(pipeline.Spec[Settings]{
 	Name: "errands",
 	Doc: "Plans from a start image to a goal image, and carries the plan out on the robot of a simulated log, with that log's noise. " +
 		"Its table has a row per goal and loop: overlap, length (of the true plan), accepted (the first plan was not refused), " +
-		"steps (taken), miss (steps from the goal, on the worst axis) and success (some plan was accepted, and the miss is at most 1).",
+		"steps (taken), miss (steps from the goal, on the worst axis) and success (a miss of at most 1; in open loop, a refusal fails).",
 	Makes: artifact.Table,
 	Roles: []pipeline.Role{
 		{Name: "model", Doc: "The model to plan with.", Types: []pipeline.Type{artifact.Model}},
