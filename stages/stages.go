@@ -17,6 +17,7 @@ import (
 	"example.com/diffeolab/stages/measure/monitor"
 	"example.com/diffeolab/stages/measure/odometry"
 	"example.com/diffeolab/stages/measure/reliability"
+	"example.com/diffeolab/stages/measure/replan"
 	"example.com/diffeolab/stages/measure/retrace"
 	"example.com/diffeolab/stages/measure/score"
 	"example.com/diffeolab/stages/measure/sparsification"
@@ -73,6 +74,7 @@ var Kinds = []*pipeline.Kind{
 	surprises.Kind,
 	executions.Kind,
 	errands.Kind,
+	replan.Kind,
 	retrace.Kind,
 	mapsat.Kind,
 	exec.Kind,

@@ -67,7 +67,7 @@ func (s *Session) Waypoint(k int) frame.Image { return s.waypoints[k] }
 // A Plan is the planner's result, with what a robot needs to carry it out.
 type Plan struct {
 	plan.Result
-	// Values has a continuous command for each of Commands, if those are bins.
+	// Values has a continuous command for each of Commands or of Guess, if those are bins.
 	Values [][]float64 `json:"values,omitempty"`
 }
 
@@ -88,7 +88,7 @@ func (s *Session) Plan(ctx context.Context, goal frame.Image) (found Plan, err e
 	}
 	underway := lists.Map(s.underway, func(a predict.Action) string { return a.Command })
 	found.Result, err = s.network.Plan(ctx, s.planner.View(s.frame), s.planner.View(goal), underway...)
-	found.Values = middles(s.predictor.Header().Bins, found.Commands)
+	found.Values = middles(s.predictor.Header().Bins, slices.Concat(found.Commands, found.Guess))
 	return found, err
 }
 
