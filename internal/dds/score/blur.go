@@ -5,6 +5,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/flow"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/blend"
 	"example.com/diffeolab/internal/numeric/texel"
 )
 
@@ -65,7 +66,7 @@ func (b *blurrer) blur(image []texel.Texel, sigma float64) []texel.Texel {
 	}
 	l, passes := b.level(halvings), math.Ceil(2*variance)
 	for range int(passes) {
-		l.smooth(image, float32(variance/passes/2))
+		blend.Smooth(l.pixels, image, l.spare, l.Width, float32(variance/passes/2))
 		image = l.pixels
 	}
 	if halvings == 0 {
@@ -73,33 +74,4 @@ func (b *blurrer) blur(image []texel.Texel, sigma float64) []texel.Texel {
 	}
 	texel.Warp(b.level(0).pixels, image, l.Width, l.enlarge)
 	return b.level(0).pixels
-}
-
-// smooth sets the level's pixels to the image under the filter (side, 1 − 2·side, side), across and then down.
-func (l *blurLevel) smooth(image []texel.Texel, side float32) {
-	width := l.Width
-	row := func(of []texel.Texel, y int) []texel.Texel { return of[min(max(y, 0), l.Height-1)*width:][:width] }
-	for y := range l.Height {
-		from, to := row(image, y), row(l.spare, y)
-		mix(to[:1], from, from, from[min(1, width-1):], side)
-		mix(to[width-1:], from[max(width-2, 0):], from[width-1:], from[width-1:], side)
-		if width > 2 {
-			mix(to[1:width-1], from, from[1:], from[2:], side)
-		}
-	}
-	for y := range l.Height {
-		mix(row(l.pixels, y), row(l.spare, y-1), row(l.spare, y), row(l.spare, y+1), side)
-	}
-}
-
-// mix blurs the colours only. Its conversions forbid fused multiplications, which round differently.
-func mix(dst, before, centre, after []texel.Texel, side float32) {
-	before, centre, after = before[:len(dst)], centre[:len(dst)], after[:len(dst)]
-	for i := range dst {
-		a, b, c, d := &before[i], &centre[i], &after[i], &dst[i]
-		d[0] = b[0] + float32(side*(a[0]-b[0]+c[0]-b[0]))
-		d[1] = b[1] + float32(side*(a[1]-b[1]+c[1]-b[1]))
-		d[2] = b[2] + float32(side*(a[2]-b[2]+c[2]-b[2]))
-		d[texel.Certainty] = b[texel.Certainty]
-	}
 }
