@@ -7,6 +7,7 @@ import (
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/blend"
 	"example.com/diffeolab/internal/numeric/texel"
 )
 
@@ -23,12 +24,8 @@ const (
 	blurs = 4
 )
 
-const (
-	// The layers' weights are fitted at so many knots, evenly spaced in a pixel's haze.
-	knots = 9
-	// shades is the number of hazes at which the weights are tabulated.
-	shades = 128
-)
+// The layers' weights are fitted at so many knots, evenly spaced in a pixel's haze.
+const knots = 9
 
 // A look says how to draw the expected frame.
 type look struct {
@@ -49,7 +46,7 @@ type easel struct {
 	halve, widen           [blurs]*flow.Resampler
 	spreadHalf             *flow.Resampler // takes the lattice to the first blur
 	scenery                []texel.Texel
-	weights                [2][shades][layers]float32
+	weights                [2]blend.Palette
 }
 
 func newEasel(size frame.Size) *easel {
@@ -76,8 +73,8 @@ func (e *easel) enlarge(size frame.Size, rgb []byte) []texel.Texel {
 func (e *easel) setLook(l *look) {
 	e.scenery = e.enlarge(l.ScenerySize, l.Scenery)
 	for reach := range e.weights {
-		for shade := range shades {
-			knot, share := knotOf((float32(shade) + 0.5) / shades)
+		for shade := range blend.Shades {
+			knot, share := knotOf((float32(shade) + 0.5) / blend.Shades)
 			for layer := range layers {
 				below, above := l.Weights[reach][knot][layer], l.Weights[reach][knot+1][layer]
 				e.weights[reach][shade][layer] = float32(below + share*(above-below))
@@ -155,6 +152,13 @@ func (c *canvas) prepare(first *predict.Picture, last *flow.Field) {
 	}
 }
 
+// draw sets out to the expected frame of the traced map, with its certainty.
+func (c *canvas) draw(odds *[clues]float64) {
+	c.paint()
+	c.weights[c.reach].Weigh(c.out.Pixels, &c.layers, c.phi.Texels)
+	c.judge(odds)
+}
+
 // paint draws the layers of the traced map.
 func (c *canvas) paint() {
 	// In expected errors. Smearing by both gives four evenly spaced samples, or nearly.
@@ -188,52 +192,10 @@ func (c *canvas) smear(dst, src []texel.Texel, spread *flow.Resampler, scale flo
 	one, other := c.spare[:len(dst)], ahead
 	texel.Warp(one, src, size.Width, ahead)
 	texel.Warp(other, src, size.Width, behind)
-	for i := range dst {
-		a, b, d := &one[i], &other[i], &dst[i]
-		d[0], d[1], d[2] = (a[0]+b[0])*0.5, (a[1]+b[1])*0.5, (a[2]+b[2])*0.5
-	}
+	blend.Three(dst, one, one, other, 0.5)
 }
 
-// blend mixes the painted layers by each pixel's haze.
-func (c *canvas) blend() {
-	table := &c.weights[c.reach]
-	for i := range c.out.Pixels {
-		var r, g, b float32
-		for layer, w := range &table[int(c.phi.Texels[i][doubt]*shades)] {
-			t := &c.layers[layer][i]
-			r, g, b = r+w*t[0], g+w*t[1], b+w*t[2]
-		}
-		out := &c.out.Pixels[i]
-		out[0], out[1], out[2] = clip(r), clip(g), clip(b)
-	}
-}
-
-func clip(value float32) float32 {
-	if value < 0 {
-		return 0
-	}
-	if value > 255 {
-		return 255
-	}
-	return value
-}
-
-// soften blurs the three values of an image with [1 2 1]/4 each way. spare is at least as long.
+// soften blurs an image with [1 2 1]/4 each way. spare is at least as long.
 func soften(image, spare []texel.Texel, size frame.Size) {
-	mix := func(dst, a, b, c *texel.Texel) {
-		dst[0], dst[1], dst[2] = (a[0]+2*b[0]+c[0])*0.25, (a[1]+2*b[1]+c[1])*0.25, (a[2]+2*b[2]+c[2])*0.25
-	}
-	w := size.Width
-	for y := range size.Height {
-		row := image[y*w:][:w]
-		for x := range row {
-			mix(&spare[y*w+x], &row[max(x-1, 0)], &row[x], &row[min(x+1, w-1)])
-		}
-	}
-	for y := range size.Height {
-		above, below := max(y-1, 0)*w, min(y+1, size.Height-1)*w
-		for x := range w {
-			mix(&image[y*w+x], &spare[above+x], &spare[y*w+x], &spare[below+x])
-		}
-	}
+	blend.Smooth(image, image, spare, size.Width, 0.25)
 }

@@ -19,14 +19,13 @@ const (
 
 // measureContrast finds how much the painted layers differ near each cell. A misplaced pixel is wrong only where they do.
 func (c *canvas) measureContrast() {
-	for i := range c.contrast {
-		c.contrast[i] = texel.Texel{}
-	}
-	share := float32(len(c.contrast)) / float32(c.size.Pixels())
-	for y := range c.size.Height {
+	// Every other pixel of every other row is enough, since a cell covers at least four each way.
+	clear(c.contrast)
+	share := 4 * float32(len(c.contrast)) / float32(c.size.Pixels())
+	step := float32(c.lattice.Width) / float32(c.size.Width)
+	for y := 0; y < c.size.Height; y += 2 {
 		cells := c.contrast[y*c.lattice.Height/c.size.Height*c.lattice.Width:]
-		step := float32(c.lattice.Width) / float32(c.size.Width)
-		for x := range c.size.Width {
+		for x := 0; x < c.size.Width; x += 2 {
 			i, cell := y*c.size.Width+x, &cells[int(float32(x)*step)]
 			green := c.layers[warped][i][1]
 			fine, coarse := green-c.layers[blurred][i][1], green-c.layers[blurred+2][i][1]
@@ -109,7 +108,7 @@ func (e *easel) verdicts(spots []spot) (verdicts []verdict) {
 		s := &spots[i]
 		var squares float32
 		for channel, difference := range s.observed {
-			for layer, w := range e.weights[s.reach][int(s.haze*shades)] {
+			for layer, w := range e.weights[s.reach].Row(s.haze) {
 				difference -= w * s.layers[layer][channel]
 			}
 			squares += difference * difference

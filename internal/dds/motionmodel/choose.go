@@ -73,7 +73,7 @@ func (l *learner) addStates(ctx context.Context, base *trial) (*trial, error) {
 	var helpful []int
 	gains := make([]float64, len(l.States))
 	for entry := range l.States {
-		t, err := l.try(ctx, design{base.Recent, []int{entry}})
+		t, err := l.try(ctx, base.with(entry))
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (l *learner) addStates(ctx context.Context, base *trial) (*trial, error) {
 	}
 	slices.SortStableFunc(helpful, func(a, b int) int { return cmp.Compare(gains[b], gains[a]) })
 	for _, entry := range helpful {
-		t, err := l.try(ctx, design{base.Recent, append(slices.Clone(base.States), entry)})
+		t, err := l.try(ctx, base.with(entry))
 		if err != nil {
 			return nil, err
 		}
@@ -96,6 +96,35 @@ func (l *learner) addStates(ctx context.Context, base *trial) (*trial, error) {
 		}
 	}
 	return base, nil
+}
+
+// chooseRecent returns the better regression on recent motion: one that expects it to persist, or to die away.
+// The two hardly differ one step ahead, so they are judged on whole plans.
+func (l *learner) chooseRecent(ctx context.Context) (*trial, error) {
+	fading, err := l.try(ctx, design{Recent: true})
+	if err != nil {
+		return nil, err
+	}
+	lasting, err := l.try(ctx, design{Recent: true, persists: true})
+	if err != nil || l.drift(lasting) < l.drift(fading) {
+		return lasting, err
+	}
+	return fading, nil
+}
+
+// drift sums, over left-out plans and their steps, the error of the mean code so far.
+func (l *learner) drift(t *trial) (sum float64) {
+	for _, i := range l.readable(t.design, cellSamples) {
+		r, before, missed := t.leavingOut(l.samples[i].fold), l.samples[i].before, make([]float64, len(l.Axes))
+		for step, s := range l.planFrom(i) {
+			code := r.code(l.features(t.design, s.input, before))
+			before = before.then(&move{command: s.command, code: code})
+			floats.Add(missed, code)
+			floats.Sub(missed, s.code)
+			sum += floats.Norm(missed, 2) / float64(step+1)
+		}
+	}
+	return sum
 }
 
 // try fits a design twice. The second fit gives less weight to pairs that the first missed by far: once a flow is a

@@ -6,12 +6,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/diffeolab/internal/dds/flow"
+	"example.com/diffeolab/internal/numeric/blend"
 	"example.com/diffeolab/internal/numeric/texel"
 )
 
 const (
 	// doubt indexes the expected error, in pixels, in a cell's texel.
-	doubt = 2
+	doubt = blend.Key
 	// The shares of the last flow's detail, and of the older flows', that persist. Shares fitted for each cell
 	// predicted worse, since the noise in measured flows shrinks them.
 	lastShare, olderShare = 0.65, 0.15

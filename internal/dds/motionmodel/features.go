@@ -2,6 +2,7 @@ package motionmodel
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -14,6 +15,13 @@ type design struct {
 	Recent bool `json:"recent"`
 	// States index the model's.
 	States []int `json:"states"`
+	// persists says that the fit leans towards repeating the last code, and not towards the mean: see persistence.
+	persists bool
+}
+
+func (d design) with(entry int) design {
+	d.States = append(slices.Clip(d.States), entry)
+	return d
 }
 
 // A regression predicts the next flow's code, and the error of that flow.
@@ -68,7 +76,7 @@ func (m *Model) unit(entry int) float64 { return math.Sqrt(m.Deviations[entry] *
 // persistence returns the weight of feature k in entry k under which the last code repeats. The ridge pulls towards
 // these weights, so that with few pairs a moving robot is expected to go on as it was.
 func (m *Model) persistence(d design) (weights []float64) {
-	for k := 0; d.Recent && k < len(m.Axes); k++ {
+	for k := 0; d.persists && k < len(m.Axes); k++ {
 		weights = append(weights, m.unit(k))
 	}
 	return weights

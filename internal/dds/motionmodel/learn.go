@@ -132,7 +132,7 @@ func (l *learner) candidates(ctx context.Context) ([]*trial, error) {
 	if err != nil || len(l.readable(design{Recent: true}, minPairs)) < minPairs {
 		return trials, err
 	}
-	recent, err := l.try(ctx, design{Recent: true})
+	recent, err := l.chooseRecent(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -84,9 +84,7 @@ func (r *rollout) Picture() *predict.Picture {
 		r.prepared = true
 	}
 	if !r.drawn {
-		r.canvas.paint()
-		r.canvas.blend()
-		r.canvas.judge(&r.course.Look.Odds)
+		r.canvas.draw(&r.course.Look.Odds)
 		r.drawn = true
 	}
 	return r.canvas.out

@@ -47,7 +47,7 @@ func Actions(log *robotlog.Log, p predict.Predictor) ([]predict.Action, error) {
 		return nil, err
 	}
 	state, err := positions("state", inputs.StateNames, log.StateNames)
-	if err != nil {
+	if err != nil && !inputs.StateOptional {
 		return nil, err
 	}
 	actions := make([]predict.Action, len(log.Steps))

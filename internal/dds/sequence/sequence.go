@@ -11,6 +11,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // Parse returns an action for each of commands, which is a name that the predictor knows or a continuous command.
@@ -47,16 +48,28 @@ func Parse(p predict.Predictor, commands, states []string) ([]predict.Action, er
 
 // ParseState reads one of Parse's states.
 func ParseState(p predict.Predictor, text string) ([]float64, error) {
-	state, err := named(text, p.Inputs().StateNames, false)
-	if err != nil {
-		return nil, fmt.Errorf("state %q: %w", text, err)
+	read, logged := p.Inputs().StateNames, p.Header().TrainingLog().StateNames
+	state, err := named(text, read, false)
+	if err == nil {
+		return state, nil
 	}
-	return state, nil
+	// The learner may have kept only some of the log's state, which the robot need not know.
+	if whole, notWhole := named(text, logged, false); notWhole == nil && len(logged) > len(read) {
+		return lists.Map(read, func(name string) float64 { return whole[slices.Index(logged, name)] }), nil
+	}
+	return nil, fmt.Errorf("state %q: %w", text, err)
 }
 
 // ParseCommand reads one of Parse's commands.
 func ParseCommand(p predict.Predictor, text string) (action predict.Action, err error) {
 	inputs, bins := p.Inputs(), p.Header().Bins
+	if mapper, ok := p.(predict.CommandMapper); ok && len(inputs.Commands) == 0 && p.Header().HasMapPerCommand() {
+		maps, err := mapper.CommandMaps()
+		if err != nil {
+			return action, err
+		}
+		inputs.Commands = maps.Commands() // each stands for its usual values
+	}
 	if slices.Contains(inputs.Commands, text) {
 		return predict.Action{Command: text}, nil
 	}
