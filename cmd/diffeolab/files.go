@@ -55,7 +55,7 @@ func statesAt(ctx context.Context, p predict.Predictor, given []string, path, ca
 		return given, nil
 	}
 	state, err := tolog.StateAt(ctx, path, camera, index, p.Header().Sensor, names)
-	if isNoLog(err) {
+	if isNoLog(err) || err != nil && p.Inputs().StateOptional {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("the model depends on the robot's state, which the log does not give, so add --state: %w", err)

@@ -18,6 +18,7 @@ import (
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/data/watcharm"
 	"example.com/diffeolab/stages/model/kinds"
+	"example.com/diffeolab/stages/model/uncertainty"
 )
 
 func succeed[T any](value T, err error) T {
@@ -91,6 +92,12 @@ func TestWarpingRemembersAnArmAndTheHybridTakesTheBest(t *testing.T) {
 	seen, unseen := map[string][2]score.Distances{}, map[string][2]score.Distances{}
 	for _, method := range []string{"pooled", "warping", "hybrid"} {
 		path := succeed(log.learn(t, method, 0))
+		if method == "pooled" { // the hybrid's maps are calibrated, and certainty decides what a long plan recalls
+			inputs := stagetest.Inputs{
+				"model": {stagetest.Folder(t, artifact.Model, filepath.Dir(path))}, "log": {stagetest.Folder(t, artifact.Log, log.dir)},
+			}
+			path = filepath.Join(succeed(stagetest.RunTable(t, uncertainty.Kind, nil, inputs)).Dir, artifact.ModelFile)
+		}
 		seen[method], unseen[method] = log.judge(t, path), strange.judge(t, path)
 	}
 	if warping := seen["warping"][1]; warping.Plain > 0.8*seen["pooled"][1].Plain || warping.Certainty < 0.8 {
