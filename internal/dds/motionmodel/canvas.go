@@ -102,9 +102,10 @@ type canvas struct {
 	cells []texel.Texel
 	phi   model.Packed
 	// reach is 0 for a plan of one step, and otherwise 1.
-	reach  int
-	layers [layers][]texel.Texel
-	out    *predict.Picture
+	reach    int
+	logSteps float64
+	layers   [layers][]texel.Texel
+	out      *predict.Picture
 
 	streaks, spareCells []texel.Texel
 	contrast            []texel.Texel
@@ -140,7 +141,7 @@ func (c *canvas) trace(course *course) {
 		c.cells[i][doubt] = c.haze(pixels)
 	}
 	c.spread.Map(c.phi.Texels, c.cells)
-	c.reach = min(course.steps-1, 1)
+	c.reach, c.logSteps = min(course.steps-1, 1), math.Log(float64(min(course.steps, farthest)))
 }
 
 // prepare sets the layers that do not depend on the plan. last is the flow that led to the first frame, if known.

@@ -14,7 +14,7 @@ const (
 	// tolerance is the RMS difference over its channels, in grey levels, within which a pixel is right: 5% of full scale.
 	tolerance = 0.05 * 255
 	// clues is the number of things from which a cell's certainty is told: see cluesAt.
-	clues = 4
+	clues = 5
 )
 
 // measureContrast finds how much the painted layers differ near each cell. A misplaced pixel is wrong only where they do.
@@ -36,10 +36,12 @@ func (c *canvas) measureContrast() {
 	soften(c.contrast, c.spareCells, c.lattice)
 }
 
-// cluesAt returns a constant, a cell's haze, and its fine and coarse contrast.
+// cluesAt returns a constant, a cell's haze, its fine and coarse contrast, and the plan's length, with which the
+// scene itself changes.
 func (c *canvas) cluesAt(cell int) [clues]float64 {
 	contrast := &c.contrast[cell]
-	return [clues]float64{1, float64(c.cells[cell][doubt]), math.Log(1 + float64(contrast[0])), math.Log(1 + float64(contrast[1]))}
+	fine, coarse := math.Log(1+float64(contrast[0])), math.Log(1+float64(contrast[1]))
+	return [clues]float64{1, float64(c.cells[cell][doubt]), fine, coarse, c.logSteps}
 }
 
 func chance(odds, given *[clues]float64) float64 {
@@ -104,7 +106,7 @@ func fitOdds(verdicts []verdict) (odds [clues]float64, err error) {
 
 // verdicts blends the spots that are in view, and compares them with what was observed.
 func (e *easel) verdicts(spots []spot) (verdicts []verdict) {
-	for i := 0; i < len(spots); i += 3 { // four numbers need few
+	for i := 0; i < len(spots); i += 3 { // so few numbers need few spots
 		s := &spots[i]
 		var squares float32
 		for channel, difference := range s.observed {
