@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/sim/simcamera"
 	"example.com/diffeolab/internal/store/robotlog"
@@ -65,7 +66,7 @@ func TestPlanRefusesAGoalOutOfViewUnlessALogLeadsThere(t *testing.T) {
 	}
 
 	p.exits(0, "", "plan", ".", "start.png", "goal.png", "--via", "tour.parquet")
-	_, err = readImage(p.path("plan.png"))
+	_, err = readImage(p.path("plan.png"), model.Header{})
 	check(t, err)
 	p.exits(2, "", "plan", ".", "start.png", "start.png", "--name", "plan")
 	p.exits(2, "", "plan", ".", "start.png", "missing.png")

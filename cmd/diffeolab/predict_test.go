@@ -41,7 +41,7 @@ func TestPredictShiftsTheImageAndKeepsUsersFiles(t *testing.T) {
 	}
 	requirePixels := func(name string, want ...uint8) {
 		t.Helper()
-		if got, err := readImage(filepath.Join(dir, name)); err != nil || !slices.Equal(got.Pix, want) {
+		if got, err := readImage(filepath.Join(dir, name), m.Header); err != nil || !slices.Equal(got.Pix, want) {
 			t.Errorf("%s holds %v, %v; want %v", name, got.Pix, err, want)
 		}
 	}
