@@ -65,9 +65,12 @@ func Read(readings []texel.Reading, im frame.Image, masked bool) {
 // Image rounds the picture to a frame of 1 or 3 channels.
 func (p *Picture) Image(channels int) frame.Image {
 	im := frame.New(p.Size, channels)
-	for i, pixel := range p.Pixels {
-		for c := range channels {
-			im.Pix[i*channels+c] = uint8(min(max(pixel[c], 0), 255) + 0.5)
+	level := func(value float32) uint8 { return uint8(min(max(int32(value+0.5), 0), 255)) } // integers clamp faster
+	for i := range p.Pixels {
+		if pixel := &p.Pixels[i]; channels == 1 {
+			im.Pix[i] = level(pixel[0])
+		} else {
+			*(*[3]uint8)(im.Pix[3*i:]) = [3]uint8{level(pixel[0]), level(pixel[1]), level(pixel[2])}
 		}
 	}
 	return im
