@@ -168,12 +168,13 @@ func drawPlan(session *live.Session, found live.Plan, start, goal frame.Image) (
 	}
 	for i, shown := 1, min(steps, between); i <= shown && len(found.Waypoints) == 0; i++ {
 		n := i * steps / shown
-		predicted, certainty, err := session.Predict(found.Commands[:n])
+		predicted, err := session.Predict(found.Commands[:n])
 		if err != nil {
 			return nil, err
 		}
 		title := fmt.Sprintf("step %d: predicted", n)
-		panels = append(panels, chart.Picture{Image: detail.Faded(predicted, certainty), Title: title})
+		faded := detail.Faded(predicted.Image(session.Channels()), predicted.Certainty())
+		panels = append(panels, chart.Picture{Image: faded, Title: title})
 	}
 	panels = append(panels, chart.Picture{Image: goal.Standard(), Title: "goal"})
 	actions := lists.Map(found.Commands, func(name string) predict.Action { return predict.Action{Command: name} })

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +19,7 @@ import (
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/texel"
 )
 
 // A request is one line of serve's input.
@@ -37,6 +40,7 @@ func answer(ctx context.Context, session *live.Session, line []byte) (reply any,
 		return nil, fmt.Errorf("a request may be at most %d MiB long", longestLine>>20)
 	}
 	var r request
+	line, lifted := liftPixels(line)
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(line, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&r); err != nil {
@@ -52,14 +56,24 @@ func answer(ctx context.Context, session *live.Session, line []byte) (reply any,
 		return nil, errors.New(`plan needs a "goal"`)
 	case r.Op != "observe" && (r.Image != nil || r.Command != "" || r.State != ""):
 		return nil, errors.New(`only observe takes "image", "command" and "state"`)
+	case r.Op != "plan" && r.Goal != nil:
+		return nil, errors.New(`only plan takes a "goal"`)
 	}
 	switch r.Op {
 	case "observe":
-		return r.observe(session)
+		im, err := r.Image.read(session.Header(), lifted)
+		if err != nil {
+			return nil, err
+		}
+		return r.observe(session, im)
 	case "predict":
 		return r.predict(session)
 	case "plan":
-		return session.Plan(ctx, r.Goal.Image)
+		goal, err := r.Goal.read(session.Header(), lifted)
+		if err != nil {
+			return nil, err
+		}
+		return session.Plan(ctx, goal)
 	case "reset":
 		session.Reset()
 		return struct{}{}, nil
@@ -75,8 +89,8 @@ type observed struct {
 	Size     *float64 `json:"size,omitempty"`
 }
 
-func (r request) observe(session *live.Session) (reply observed, _ error) {
-	check, err := session.Observe(r.Image.Image, string(r.Command), string(r.State))
+func (r request) observe(session *live.Session, im frame.Image) (reply observed, _ error) {
+	check, err := session.Observe(im, string(r.Command), string(r.State))
 	if err != nil || check == nil || math.IsNaN(check.Residual) {
 		return reply, err
 	}
@@ -96,11 +110,18 @@ func (r request) predict(session *live.Session) (reply predicted, _ error) {
 	if r.Out != "" && !strings.EqualFold(filepath.Ext(r.Out), ".png") {
 		return reply, fmt.Errorf(`"out" must name a .png file, not %q`, r.Out)
 	}
-	im, certainty, err := session.Predict(lists.Map(r.Commands, func(w words) string { return string(w) }))
+	picture, err := session.Predict(lists.Map(r.Commands, func(w words) string { return string(w) }))
 	if err != nil {
 		return reply, err
 	}
-	reply.Sure = (&model.Map{Certainty: certainty}).SureShare()
+	sure := 0
+	for i := range picture.Pixels {
+		if picture.Pixels[i][texel.Certainty] >= texel.Sure {
+			sure++
+		}
+	}
+	reply.Sure = float64(sure) / float64(len(picture.Pixels))
+	im := picture.Image(session.Channels())
 	if r.Inline {
 		reply.Image = &pixels{im.Width, im.Height, im.Pix}
 	}
@@ -122,33 +143,59 @@ type pixels struct {
 }
 
 // A sentImage is the name of a file, or pixels.
-type sentImage struct{ frame.Image }
+type sentImage struct {
+	path   string
+	inline *pixels
+}
 
-func (im *sentImage) UnmarshalJSON(text []byte) (err error) {
+func (im *sentImage) UnmarshalJSON(text []byte) error {
 	if text[0] == '"' {
-		var path string
-		if err := json.Unmarshal(text, &path); err != nil {
-			return err
-		}
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is not an image file", path) // reading a pipe might never end
-		}
-		im.Image, err = readImage(path, model.Header{})
-		return err
+		return json.Unmarshal(text, &im.path)
 	}
-	var sent pixels
-	if err := json.Unmarshal(text, &sent); err != nil {
+	if err := json.Unmarshal(text, &im.inline); err != nil {
 		return fmt.Errorf(`an image is a file's name, or has "width", "height" and "pixels" in base64: %w`, err)
 	}
-	size := frame.Size{Width: sent.Width, Height: sent.Height}
-	if err := size.Check(); err != nil {
-		return err
-	}
-	if n := len(sent.Pixels); n != size.Pixels() && n != 3*size.Pixels() {
-		return fmt.Errorf("an image of %s has %d bytes in grey or %d in colour, not %d", size, size.Pixels(), 3*size.Pixels(), n)
-	}
-	im.Image = frame.Image{Size: size, Channels: len(sent.Pixels) / size.Pixels(), Pix: sent.Pixels}
 	return nil
+}
+
+// read returns the image, whose pixels may have been lifted out of the request.
+func (im *sentImage) read(header model.Header, lifted []byte) (frame.Image, error) {
+	if im.inline == nil {
+		if info, err := os.Stat(im.path); err == nil && !info.Mode().IsRegular() {
+			return frame.Image{}, fmt.Errorf("%s is not an image file", im.path) // reading a pipe might never end
+		}
+		return readImage(im.path, header)
+	}
+	size, pix := frame.Size{Width: im.inline.Width, Height: im.inline.Height}, im.inline.Pixels
+	if pix == nil {
+		pix = lifted
+	}
+	if err := size.Check(); err != nil {
+		return frame.Image{}, err
+	}
+	area := size.Pixels()
+	if len(pix) != area && len(pix) != 3*area {
+		return frame.Image{}, fmt.Errorf("an image of %s has %d bytes in grey or %d in colour, not %d", size, area, 3*area, len(pix))
+	}
+	return frame.Image{Size: size, Channels: len(pix) / area, Pix: pix}, nil
+}
+
+var pixelsKey = regexp.MustCompile(`"pixels"\s*:\s*"`)
+
+// liftPixels decodes a line's first "pixels", if it is a long run of plain base64, and leaves null in its place.
+// Package json would go through that text five times, which takes as long as all the rest of a request.
+func liftPixels(line []byte) (rest, lifted []byte) {
+	const long = 1000 // no number is
+	key := pixelsKey.FindIndex(line[:min(len(line), long)])
+	if key == nil {
+		return line, nil
+	}
+	text, after, closed := bytes.Cut(line[key[1]:], []byte(`"`))
+	lifted, err := base64.StdEncoding.AppendDecode(nil, text)
+	if err != nil || !closed || len(text) < long {
+		return line, nil
+	}
+	return slices.Concat(line[:key[1]-1], []byte("null"), after), lifted
 }
 
 // words are a command or a state as it would be typed. It is sent as text, a number, a list or named numbers.

@@ -119,6 +119,7 @@ func TestServeAnswersMistakesAndChangesNothing(t *testing.T) {
 		`{"op": "reset", "command": 1}`:     "only observe",
 		`{"op": "observe"}`:                 "needs",
 		`{"op": "plan", "goal": "."}`:       "not an image",
+		`{"op": "reset", "goal": "."}`:      "only plan",
 		`{"op": "predict"}`:                 "from 1",
 		observeLine(5, "null"):              "needs the command",
 		observeLine(5, `"lfet"`):            "left",
@@ -146,6 +147,22 @@ func TestServeAnswersMistakesAndChangesNothing(t *testing.T) {
 	exchange(t, session, `{"op": "reset"}`)
 	if r := exchange(t, session, observeLine(7, "null")); r.Checked || r.Error != "" {
 		t.Errorf("after a reset: %+v", r)
+	}
+}
+
+func TestServeReadsPixelsHoweverTheyAreSpelled(t *testing.T) {
+	plain := observeLine(1, `"right"`)
+	for _, line := range []string{
+		plain,
+		strings.ReplaceAll(plain, "/", `\/`),
+		strings.Replace(plain, `"pixels":`, `"pixels" :	`, 1),
+		strings.Replace(plain, `"pixels"`, `"Pixels"`, 1),
+	} {
+		session := live.New(sliding(), 0)
+		exchange(t, session, observeLine(0, "null"))
+		if r := exchange(t, session, line); !r.Checked || r.Residual > 0.001 {
+			t.Errorf("%.90s: %+v", line, r)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -24,7 +25,7 @@ var goals = flag.Int("goals", 56, "the number of goals in BenchmarkPlan; 56 are 
 type server struct {
 	b       *testing.B
 	input   io.Writer
-	replies *json.Decoder
+	replies *bufio.Reader
 }
 
 type answer struct {
@@ -62,7 +63,7 @@ func start(b *testing.B, name string, args ...string) server {
 	output, err := cmd.StdoutPipe()
 	must(b, cmp.Or(err, cmd.Start()))
 	b.Cleanup(func() { must(b, cmp.Or(input.Close(), cmd.Wait())) })
-	s := server{b, input, json.NewDecoder(output)}
+	s := server{b, input, bufio.NewReaderSize(output, 1<<20)}
 	s.ask(`{"op": "reset"}`) // waits until it is up
 	return s
 }
@@ -70,9 +71,10 @@ func start(b *testing.B, name string, args ...string) server {
 func (s server) ask(format string, args ...any) (a answer) {
 	line := fmt.Sprintf(format+"\n", args...)
 	began := time.Now()
-	var reply json.RawMessage
 	_, err := io.WriteString(s.input, line)
-	must(s.b, cmp.Or(err, s.replies.Decode(&reply)))
+	must(s.b, err)
+	reply, err := s.replies.ReadSlice('\n')
+	must(s.b, err)
 	a.Seconds = time.Since(began).Seconds()
 	if must(s.b, json.Unmarshal(reply, &a)); a.Error != "" {
 		s.b.Fatal(a.Error)

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/monitor"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/sequence"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/texel"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -28,14 +30,21 @@ type Session struct {
 
 	frame    frame.Image // the last one observed, at the model's size
 	picture  *predict.Picture
+	spare    *predict.Picture // receives the next frame
+	readings []texel.Reading
 	state    []float64
 	underway []predict.Action // sent, but yet to move the image; oldest first
 }
 
 // New returns a session in which a command moves the image lag frames after it is sent.
 func New(p predict.Predictor, lag int) *Session {
-	return &Session{predictor: p, lag: lag, rollout: p.NewRollout(), trial: p.NewRollout(), monitor: monitor.New(p)}
+	s := &Session{predictor: p, lag: lag, rollout: p.NewRollout(), trial: p.NewRollout(), monitor: monitor.New(p)}
+	s.readings = make([]texel.Reading, p.Header().Size.Pixels())
+	return s
 }
+
+// Header returns the model's.
+func (s *Session) Header() model.Header { return s.predictor.Header() }
 
 // Reset forgets all frames and commands.
 func (s *Session) Reset() { s.picture, s.state, s.underway = nil, nil, nil }
@@ -64,7 +73,12 @@ func (s *Session) Observe(im frame.Image, command, state string) (*monitor.Check
 	if err != nil {
 		return nil, err
 	}
-	picture, sent := predict.PictureOf(im, s.masked()), s.underway
+	if s.spare == nil {
+		s.spare = predict.NewPicture(im.Size)
+	}
+	picture, sent := s.spare, s.underway
+	predict.Read(s.readings, im, s.masked())
+	texel.Widen(picture.Pixels, s.readings)
 	if command != "" {
 		action, err := s.parseCommand(command, picture, measured)
 		if err != nil {
@@ -91,7 +105,8 @@ func (s *Session) Observe(im frame.Image, command, state string) (*monitor.Check
 	} else {
 		s.rollout.Start(picture)
 	}
-	s.frame, s.picture, s.state, s.underway = im, picture, measured, sent[max(0, len(sent)-s.lag):]
+	s.frame, s.picture, s.spare = im, picture, s.picture
+	s.state, s.underway = measured, sent[max(0, len(sent)-s.lag):]
 	return check, nil
 }
 
@@ -123,21 +138,21 @@ func (s *Session) parseCommand(text string, from *predict.Picture, state []float
 	return action, err
 }
 
-// Predict returns the frame that would be observed with the last of the commands, and each pixel's certainty.
+// Predict returns the frame that would be observed with the last of the commands. It is valid until the next call.
 // With a lag, the commands underway act first, and as many of the new ones have yet to act. Until enough commands
 // have been observed, the oldest known one stands for those before it.
-func (s *Session) Predict(commands []string) (frame.Image, []float32, error) {
+func (s *Session) Predict(commands []string) (*predict.Picture, error) {
 	switch {
 	case s.picture == nil:
-		return frame.Image{}, nil, errNoFrame
+		return nil, errNoFrame
 	case len(commands) == 0 || len(commands) > mostCommands:
-		return frame.Image{}, nil, fmt.Errorf("give from 1 to %d commands", mostCommands)
+		return nil, fmt.Errorf("give from 1 to %d commands", mostCommands)
 	}
 	actions := slices.Clone(s.underway)
 	for _, text := range commands {
 		action, err := s.parseCommand(text, s.picture, s.state)
 		if err != nil {
-			return frame.Image{}, nil, err
+			return nil, err
 		}
 		actions = append(actions, action)
 	}
@@ -150,9 +165,11 @@ func (s *Session) Predict(commands []string) (frame.Image, []float32, error) {
 			action.State = nil
 		}
 		if err := s.rollout.Step(action); err != nil {
-			return frame.Image{}, nil, err
+			return nil, err
 		}
 	}
-	predicted := s.rollout.Picture()
-	return predicted.Image(s.frame.Channels), predicted.Certainty(), nil
+	return s.rollout.Picture(), nil
 }
+
+// Channels returns those of the last frame observed.
+func (s *Session) Channels() int { return s.frame.Channels }

@@ -13,6 +13,8 @@ import (
 const (
 	// samples are the pixels on which a step is fitted: some twenty fall on an object that fills 2% of the frame.
 	samples = 1200
+	// roughSamples are enough to tell which of the sizes that are tried first is nearest.
+	roughSamples = 300
 	// Sizes are tried from a step backwards to a double one and beyond, and the best is refined to within 0.004.
 	leastSize, mostSize, sizeSpacing, halvings = -1.5, 2.5, 0.25, 5
 	// mostGain bounds the change in exposure, so that a covered lens does not pass for one.
@@ -34,7 +36,7 @@ type fitter struct {
 	at                                     model.Packed
 }
 
-func newFitter(size frame.Size, wrapX bool) *fitter {
+func newFitter(size frame.Size, wrapX bool, samples int) *fitter {
 	pixels := stats.Stratify(stats.Indices(size.Pixels()), samples)
 	buffer := func() []texel.Texel { return make([]texel.Texel, len(pixels)) }
 	f := &fitter{pixels: pixels, predicted: buffer(), after: buffer(), still: buffer(), motion: buffer(), moved: buffer()}
@@ -97,10 +99,21 @@ func (f *fitter) compare(guess []texel.Texel) match {
 	return match{max(0, afters-2*gain*products+gain*gain*guesses) / (3 * weight), gain}
 }
 
-// size finds the multiple of the motion that matches best. Its standard error is that of least squares, with the
-// cost taken as a parabola through the best size and size 1. A nearly blank view gives a large one, and a blank view
-// no size.
-func (f *fitter) size() (size, standardError float64, best match) {
+// sweep returns the best of all sizes that are sizeSpacing apart.
+func (f *fitter) sweep() (size float64) {
+	least := math.Inf(1)
+	for candidate := leastSize; candidate <= mostSize; candidate += sizeSpacing {
+		if m := f.compare(f.move(float32(candidate), 0, 0)); m.cost < least {
+			size, least = candidate, m.cost
+		}
+	}
+	return size
+}
+
+// size finds the multiple of the motion that matches best, near 1 or a rough one.
+// Its standard error is that of least squares, with the cost taken as a parabola through the best size and size 1.
+// A nearly blank view gives a large one, and a blank view no size.
+func (f *fitter) size(rough float64) (size, standardError float64, best match) {
 	commanded := f.compare(f.move(1, 0, 0))
 	size, best = 1, commanded
 	try := func(candidate float64) {
@@ -108,8 +121,8 @@ func (f *fitter) size() (size, standardError float64, best match) {
 			size, best = candidate, m
 		}
 	}
-	for candidate := leastSize; candidate <= mostSize; candidate += sizeSpacing {
-		try(candidate)
+	if rough != 1 {
+		try(rough)
 	}
 	reach := sizeSpacing
 	for range halvings {

@@ -31,14 +31,17 @@ func (c Check) Alarm() bool { return c.Surprise > 1 }
 type Monitor struct {
 	rollout    predict.Rollout
 	thresholds *model.Thresholds
-	fit        *fitter
+	fit, rough *fitter
 	gain       float64 // of the last step
 }
 
 // New returns a monitor with the model's thresholds.
 func New(p predict.Predictor) *Monitor {
 	header := p.Header()
-	return &Monitor{rollout: p.NewRollout(), thresholds: ThresholdsOf(header), fit: newFitter(header.Size, header.WrapX)}
+	return &Monitor{
+		rollout: p.NewRollout(), thresholds: ThresholdsOf(header),
+		fit: newFitter(header.Size, header.WrapX, samples), rough: newFitter(header.Size, header.WrapX, roughSamples),
+	}
 }
 
 // Check judges the step from one frame to the next, which have the model's size.
@@ -57,7 +60,9 @@ func (m *Monitor) Check(before *predict.Picture, did predict.Action, after *pred
 	best := m.fit.compare(m.fit.predicted)
 	if mover, moves := m.rollout.(predict.Mover); moves {
 		if phi, ok := mover.PlanMap(); ok && m.fit.follow(phi) >= leastMotion {
-			c.Size, c.SizeError, best = m.fit.size()
+			m.rough.see(before, predicted, after)
+			m.rough.follow(phi)
+			c.Size, c.SizeError, best = m.fit.size(m.rough.sweep())
 		}
 	}
 	c.Mismatch, m.gain = m.fit.mismatch(best), best.gain

@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"flag"
 	"math"
 	"path/filepath"
 	"slices"
@@ -20,8 +19,6 @@ import (
 	"example.com/diffeolab/internal/sim/simcamera"
 	"example.com/diffeolab/internal/store/robotlog"
 )
-
-var full = flag.Bool("full", false, "measure the alarms on the larger logs that the manual quotes")
 
 func succeed[T any](value T, err error) T {
 	if err != nil {
@@ -79,19 +76,7 @@ func auc(sound, faulty []Step) float64 {
 func TestAlarmsInScenesThatTheModelNeverSaw(t *testing.T) {
 	c := simcamera.Default()
 	c.Size, c.Pairs, c.Episodes, c.ActuatorNoise, c.ExposureDrift = frame.Size{Width: 64, Height: 48}, 240, 8, 0.05, 0.03
-	if !*full {
-		measureAlarms(t, c, simcamera.SceneNames[:2], simcamera.SceneNames[2:4])
-		return
-	}
-	c.Size, c.Pairs, c.Episodes = frame.Size{Width: 80, Height: 60}, 800, 16
-	gimbal, arm := c, c
-	gimbal.Axes, arm.Platform = simcamera.GimbalAxes, simcamera.YouBotB3
-	for name, robot := range map[string]simcamera.Config{"pan-tilt": c, "gimbal": gimbal, "arm": arm} {
-		t.Run(name, func(t *testing.T) { measureAlarms(t, robot, simcamera.SceneNames[:4], simcamera.SceneNames[4:]) })
-	}
-}
-
-func measureAlarms(t *testing.T, c simcamera.Config, known, other []string) {
+	known, other := simcamera.SceneNames[:2], simcamera.SceneNames[2:4]
 	p := learn(t, record(t, c, 1, 1, known))
 	run := func(seed uint64, share float64) []Step {
 		log := record(t, c, seed, share, other)

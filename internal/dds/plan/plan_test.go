@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +69,21 @@ func TestPlansReachTheTruePoseAndStrangeViewsAreRefused(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOneHorizonDoesNotPassForAnother(t *testing.T) {
+	_, truth := robot(t, func(*simcamera.Config) {})
+	p := plan.New(truth)
+	horizon := func(row int, seed uint64) *plan.View {
+		im, random := frame.New(truth.Size, 1), rand.New(rand.NewPCG(seed, 0))
+		for i := range im.Pix {
+			im.Pix[i] = uint8(60 + 100*min(i/im.Width/row, 1) + random.IntN(40))
+		}
+		return p.View(im)
+	}
+	if found := p.Plan(horizon(20, 1), horizon(30, 2)); found.Reachable || len(found.Guess) == 0 {
+		t.Errorf("want only a guess: %+v", found)
 	}
 }
 
