@@ -49,7 +49,7 @@ func (m *Model) features(d design, in input, before past) []float64 {
 			features = append(features, factor*u)
 		}
 	}
-	if len(m.Values) > 0 {
+	if !m.ByName {
 		for _, u := range in.command {
 			features = append(features, u*math.Abs(u)/2) // for dead zones and saturation
 		}

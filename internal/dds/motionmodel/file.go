@@ -61,6 +61,9 @@ func (m *Model) check() error {
 	if m.Look.ScenerySize.IsZero() || len(m.Look.Scenery) != 3*m.Look.ScenerySize.Pixels() {
 		return errors.New("its mean frame is not whole")
 	}
+	if m.ByName && len(m.Values) > 0 && m.maps.Bins == nil {
+		return errors.New("it has no bins for its commands")
+	}
 	in, err := m.read(predict.Action{Command: m.maps.Motions[0].Command})
 	if err != nil {
 		return err

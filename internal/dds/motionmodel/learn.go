@@ -140,10 +140,10 @@ func (l *learner) candidates(ctx context.Context) ([]*trial, error) {
 	return slices.Insert(trials, 0, recent), err
 }
 
-// chooseCommand returns the regression on the command alone. Values win a tie with names, since they can also tell
-// when a command is unlike those learned.
+// chooseCommand returns the regression on the command alone. Values win a tie with names, since they tell apart
+// the commands within a bin.
 func (l *learner) chooseCommand(ctx context.Context) (*trial, error) {
-	l.Values, l.Usual = nil, nil
+	l.ByName, l.Values, l.Usual = true, nil, nil
 	tryCommand := func() (*trial, error) {
 		if err := l.readActions(); err != nil {
 			return nil, err
@@ -154,7 +154,7 @@ func (l *learner) chooseCommand(ctx context.Context) (*trial, error) {
 	if err != nil || len(l.log.ValueNames) == 0 {
 		return named, err
 	}
-	l.Usual = map[string][]float64{}
+	l.ByName, l.Usual = false, map[string][]float64{}
 	for entry, name := range l.log.ValueNames {
 		value := func(k int) float64 { return l.log.Steps[k].Values[entry] }
 		l.Values = append(l.Values, describe(name, slices.Concat(l.pairs...), value))
@@ -169,7 +169,11 @@ func (l *learner) chooseCommand(ctx context.Context) (*trial, error) {
 	if gain, _ := l.compare(continuous, named); gain > -worthwhile {
 		return continuous, nil
 	}
-	l.Values, l.Usual = nil, nil
+	l.ByName = true
+	// Values that can be put in bins are still taken, to tell when one is unlike those learned.
+	if bins := l.maps.Bins; bins == nil || bins.Dimensions() != len(l.Values) {
+		l.Values, l.Usual = nil, nil
+	}
 	return named, l.readActions()
 }
 
@@ -178,6 +182,9 @@ func (l *learner) readActions() (err error) {
 		s := &l.samples[i]
 		step := l.log.Steps[s.frame]
 		action := predict.Action{Command: step.Command, Values: step.Values, State: step.State}
+		if l.ByName {
+			action.Values = nil
+		}
 		if s.input, err = l.read(action); err != nil {
 			return err
 		}

@@ -35,7 +35,9 @@ type Model struct {
 type parameters struct {
 	Version int        `json:"version"`
 	Lattice frame.Size `json:"lattice"`
-	// Values is empty if only the commands' names are read. Otherwise Usual has each named command's mean values.
+	// ByName says that the regressions read a command's name or bin, and not its values.
+	ByName bool `json:"by_name"`
+	// Values is empty if the model takes only names. Otherwise Usual has each named command's mean values.
 	Values []column             `json:"values"`
 	Usual  map[string][]float64 `json:"usual"`
 	States []column             `json:"states"`
@@ -116,25 +118,22 @@ type input struct {
 	state []float64
 }
 
-func (m *Model) read(action predict.Action) (input, error) {
-	in, values := input{familiarity: 1, state: action.State}, action.Values
-	if len(in.state) == 0 {
-		in.state = nil
+func (m *Model) read(action predict.Action) (in input, err error) {
+	in.familiarity = 1
+	if len(action.State) > 0 {
+		in.state = action.State
 	}
-	if len(m.Values) == 0 || len(values) == 0 {
-		i := slices.Index(m.maps.Commands(), action.Command)
-		if i < 0 {
-			return in, &predict.UnknownCommandError{Command: action.Command}
+	name, values := action.Command, action.Values
+	hasValues := len(m.Values) > 0 && len(values) > 0
+	if !hasValues {
+		if m.maps.Motion(name) == nil {
+			return in, &predict.UnknownCommandError{Command: name}
 		}
-		values = m.Usual[action.Command]
-		if len(m.Values) == 0 {
-			in.command = make([]float64, len(m.maps.Motions))
-			in.command[i] = 1
-		}
+		values = m.Usual[name]
 	}
-	if len(values) != len(m.Values) || in.state != nil && len(action.State) != len(m.States) {
+	if len(values) != len(m.Values) || in.state != nil && len(in.state) != len(m.States) {
 		return in, fmt.Errorf("the model takes the command values %q and the state %q, but was given %d and %d numbers",
-			names(m.Values), names(m.States), len(values), len(action.State))
+			names(m.Values), names(m.States), len(values), len(in.state))
 	}
 	if sum := floats.Norm(values, 1); math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return in, fmt.Errorf("a command must be finite numbers, not %v", values)
@@ -145,7 +144,24 @@ func (m *Model) read(action predict.Action) (input, error) {
 			in.familiarity *= c.familiarity(values[i])
 		}
 	}
-	return in, nil
+	if m.ByName && hasValues {
+		name, err = m.maps.Bins.Name(values)
+	}
+	if m.ByName && err == nil {
+		in.command, err = m.indicate(name)
+	}
+	return in, err
+}
+
+// indicate returns 1 for the named command, and 0 for each of the others.
+func (m *Model) indicate(name string) ([]float64, error) {
+	i := slices.Index(m.maps.Commands(), name)
+	if i < 0 {
+		return nil, &predict.UnknownCommandError{Command: name}
+	}
+	ones := make([]float64, len(m.maps.Motions))
+	ones[i] = 1
+	return ones, nil
 }
 
 // regressionFor returns the regression that reads most of what is at hand.

@@ -161,6 +161,20 @@ func TestOnlyTheStateThatMattersIsKept(t *testing.T) {
 	}
 }
 
+func TestBinsAreReadWhereOnlyTheSignMatters(t *testing.T) {
+	d := robot{speed: func(last, push, _ float64) float64 { return 0.7*last + math.Copysign(1, push) }}.drive(t)
+	m := d.learn(t)
+	at := func(push float64) predict.Mover {
+		return d.plan(t, m, 350, memory, predict.Action{Values: []float64{push}})
+	}
+	if !m.ByName || shift(at(0.1)) != shift(at(0.9)) || math.Abs(shift(at(0.1))-shift(at(-0.1))-2) > 0.2 {
+		t.Errorf("pushes of −0.1, 0.1 and 0.9 move it by %v, %v and %v px", shift(at(-0.1)), shift(at(0.1)), shift(at(0.9)))
+	}
+	if within, beyond := sureShare(at(0.9)), sureShare(at(2)); within < 0.8 || beyond > 0 {
+		t.Errorf("sure of %v within the training range, and of %v beyond it", within, beyond)
+	}
+}
+
 func TestMapsAreKeptWhereTheyAreEnough(t *testing.T) {
 	still := robot{speed: func(_, _, _ float64) float64 { return 0 }}
 	for name, r := range map[string]robot{"exact": exact, "still": still} {

@@ -58,6 +58,7 @@ func wall(at float64) frame.Image {
 func (r robot) drive(t *testing.T) drive {
 	path, random := filepath.Join(t.TempDir(), "log.parquet"), rand.New(rand.NewPCG(3, 4))
 	w := must(robotlog.Create(path, robotlog.Header{Size: size, Channels: 1, Commands: []string{"left", "right"},
+		Bins:       &robotlog.Bins{Names: []string{"left", "right"}, Edges: []float64{0}},
 		ValueNames: []string{"push"}, StateNames: []string{"noise", "gear"}}))
 	var d drive
 	var at, speed float64

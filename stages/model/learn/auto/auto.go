@@ -63,12 +63,12 @@ func run(ctx context.Context, t *learn.Task, s percommand.Settings) error {
 		t.Notef("Kept one map for each command: nothing else predicts better.")
 		return t.Save(maps, facts)
 	}
-	note(t, m.Inputs())
+	note(t, m.Inputs(), m.ByName)
 	return t.Save(m, facts)
 }
 
 // note says what the model reads, and what it was offered besides.
-func note(t *learn.Task, inputs predict.Inputs) {
+func note(t *learn.Task, inputs predict.Inputs, byName bool) {
 	var kept, dropped []string
 	place := func(input string, isKept bool) {
 		if isKept {
@@ -77,11 +77,11 @@ func note(t *learn.Task, inputs predict.Inputs) {
 			dropped = append(dropped, input)
 		}
 	}
-	if len(inputs.ValueNames) == 0 {
+	if byName {
 		kept = append(kept, "the command's name")
 	}
 	if len(t.Log.ValueNames) > 0 {
-		place("the continuous command", len(inputs.ValueNames) > 0)
+		place("the continuous command", !byName)
 	}
 	kept = append(kept, inputs.StateNames...)
 	if unused := len(t.Log.StateNames) - len(inputs.StateNames); unused > 0 {
