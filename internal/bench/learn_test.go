@@ -1,13 +1,17 @@
 package bench
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/format/sampledata"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // motionPeer runs peers/motion.py, or the script with the same arguments that
@@ -43,6 +47,35 @@ func BenchmarkLearn(b *testing.B) {
 func BenchmarkReport(b *testing.B) {
 	log, out := orbit(b, "160x120", 1000), filepath.Join(b.TempDir(), "peer.parquet")
 	race(b, func() float64 { return cold(b, "learn", log.folder) }, func() float64 { return motionPeer(b, "dis", log, out) })
+}
+
+// BenchmarkRealLog times everything from a Donkey Car's tub to the report, against the peer's learning alone.
+func BenchmarkRealLog(b *testing.B) {
+	tub, dir := sampledata.Path(b, "donkey-warehouse"), b.TempDir()
+	diffeolab(b, dir, "learn", tub, "--until", "log", "--name", "converted")
+	log := simulated{folder: asFolder(b, filepath.Join(dir, "results", "converted", "log.parquet"))}
+	race(b, func() float64 { return cold(b, "learn", tub) }, func() float64 {
+		return motionPeer(b, "dis", log, filepath.Join(dir, "peer.parquet"))
+	})
+}
+
+// asFolder writes a converted log as the peer reads it, with the same pairs and commands.
+func asFolder(b *testing.B, converted string) string {
+	log, err := robotlog.Open(converted)
+	must(b, err)
+	defer log.Close()
+	dir, rows, episode := b.TempDir(), "image,command,episode\n", 0
+	for k, step := range log.Steps {
+		im, err := log.Image(k)
+		var png bytes.Buffer
+		must(b, errors.Join(err, im.EncodePNG(&png), os.WriteFile(filepath.Join(dir, fmt.Sprint(k, ".png")), png.Bytes(), 0o666)))
+		rows += fmt.Sprintf("%d.png,%q,%d\n", k, step.Command, episode)
+		if !robotlog.IsPair(log.Steps, k) {
+			episode++
+		}
+	}
+	must(b, os.WriteFile(filepath.Join(dir, "log.csv"), []byte(rows), 0o666))
+	return dir
 }
 
 // BenchmarkGrowth times RDDL alone as the frames, and then the pairs, grow.
@@ -101,7 +134,7 @@ func BenchmarkStages(b *testing.B) {
 	for _, size := range []string{"160x120", "640x480"} {
 		path := write(b, "stages.toml", fmt.Sprintf(`
 stages.simulate = { run = "simulate", seed = 204, pairs = 400, size = %q }
-stages.model = { run = "learn", from = "simulate" }
+stages.model = { run = "learn", from = "simulate", method = "pooled" }
 stages.consistency = { run = "uncertainty", from = "model" }
 stages.calibrated = { run = "uncertainty", from = ["model", "simulate"] }
 stages.maps = { run = "maps", from = "model" }
