@@ -154,6 +154,11 @@ func TestOnlyTheStateThatMattersIsKept(t *testing.T) {
 			t.Errorf("the state %q gives %v (%v)", text, state, err)
 		}
 	}
+	bare := *d.Log
+	bare.ValueNames, bare.StateNames = nil, nil
+	if a := must(score.Actions(&bare, m))[0]; a.Command != d.Steps[0].Command || m.NewRollout().Step(a) != nil {
+		t.Errorf("a log with only names gives the action %+v", a)
+	}
 	out, back := predict.Action{Values: []float64{1}, State: []float64{1.5}}, predict.Action{Values: []float64{-1}}
 	returned := d.plan(t, m, 350, 0, slices.Concat(slices.Repeat([]predict.Action{out}, 8), slices.Repeat([]predict.Action{back}, 8))...)
 	if missed := shift(returned); !(math.Abs(missed) < 1) {

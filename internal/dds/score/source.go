@@ -43,7 +43,7 @@ func (s *source) addJudge(judge predict.Predictor) (err error) {
 func Actions(log *robotlog.Log, p predict.Predictor) ([]predict.Action, error) {
 	inputs, bins := p.Inputs(), p.Header().Bins
 	values, err := positions("continuous command", inputs.ValueNames, log.ValueNames)
-	if err != nil {
+	if err != nil && !p.Header().HasMapPerCommand() { // which can go by the commands' names
 		return nil, err
 	}
 	state, err := positions("state", inputs.StateNames, log.StateNames)
