@@ -79,12 +79,31 @@ type Model struct {
 	Pieces int
 	// Embedding holds the coordinates of the samples that were fitted.
 	Embedding *mat.Dense
+	// Rows lists those samples if they are not all. That is so only for the loss of a search, and until Complete.
+	Rows []int
 
 	extend func(unseen *Samples, smoothing float64) *mat.Dense
 }
 
 // Fit embeds the samples.
 func Fit(ctx context.Context, samples *Samples, s Settings) (*Model, error) {
+	m, err := fitSome(ctx, samples, s)
+	if err != nil {
+		return nil, err
+	}
+	m.Complete(samples)
+	return m, nil
+}
+
+// Complete places those of the fitted samples that Rows leaves out.
+func (m *Model) Complete(fitted *Samples) {
+	if m.Rows != nil {
+		m.Embedding, m.Rows = m.Apply(fitted), nil
+	}
+}
+
+// fitSome is Fit, except that it may set Rows.
+func fitSome(ctx context.Context, samples *Samples, s Settings) (*Model, error) {
 	n := samples.count()
 	if n < s.Dim+2 {
 		return nil, fmt.Errorf("%d samples are too few for %d dimensions", n, s.Dim)

@@ -162,6 +162,20 @@ func TestTuneFindsSmoothingForNoise(t *testing.T) {
 	}
 }
 
+func TestAThinnedGraphPlacesItsNodesAndThenTheRest(t *testing.T) {
+	x, angles := arc(300)
+	samples := NewSamples(x, nil)
+	m, err := fitSome(t.Context(), samples, Settings{Method: Isomap, Dim: 1, Nodes: 100, Landmarks: 10})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, nodes := m.Rows, m.Embedding
+	m.Complete(samples)
+	if len(rows) != 100 || !mat.EqualApprox(linalg.Rows(m.Embedding, rows), nodes, 1e-9) || misfit(m.Embedding, angles) > 1e-4 {
+		t.Errorf("%d nodes are placed otherwise than the samples, which misfit by %g", len(rows), misfit(m.Embedding, angles))
+	}
+}
+
 func TestSharedSamplesGiveTheSameFits(t *testing.T) {
 	x, _ := arc(200)
 	random := rand.New(rand.NewPCG(3, 3))

@@ -1,7 +1,6 @@
 package baselines
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -36,15 +35,14 @@ func (m *Model) fitIsomap(ctx context.Context, samples *Samples) error {
 	}
 	place := func(edges [][]edge) *mat.Dense { return project.apply(len(edges), kernelOf(edges)) }
 	m.extend = func(unseen *Samples, smoothing float64) *mat.Dense {
-		return place(space.edges(space.nearest(unseen, smoothing), nil))
+		return place(space.edges(unseen, smoothing, false))
 	}
-	switch samples.count() {
-	case landmarks:
-		m.Embedding = coordinates
-	case len(g):
-		m.Embedding = place(standingAt(space.rows))
-	default:
-		m.Embedding = m.extend(samples, s.Smoothing)
+	m.Embedding = coordinates
+	if landmarks < len(g) {
+		m.Embedding = place(standingAt(stats.Indices(len(g))))
+	}
+	if len(g) < samples.count() {
+		m.Rows = space.rows
 	}
 	return nil
 }
@@ -94,36 +92,38 @@ func newNeighbourhood(fitted *Samples, s Settings) neighbourhood {
 }
 
 // nearest returns at least one node more than Neighbours for each of the samples, since a node is its own nearest.
-func (h neighbourhood) nearest(samples *Samples, smoothing float64) linalg.Neighbours {
-	key := neighbourKey{h.fitted, len(h.rows), h.Window, h.Smoothing, smoothing}
+func (h neighbourhood) nearest(samples *Samples, smoothing float64, onlyNodes bool) linalg.Neighbours {
+	key := neighbourKey{h.fitted, len(h.rows), h.Window, h.Smoothing, smoothing, onlyNodes}
 	near := samples.neighbours[key]
-	if near.K <= h.Neighbours {
-		near = linalg.Nearest(h.points, windows(samples.blurred(smoothing), samples.episode, h.Window), h.Neighbours+1)
-		samples.makeRoom(len(near.Index) + len(near.Distance))
-		samples.neighbours[key] = near
+	if near.K > h.Neighbours {
+		return near
 	}
+	queries := h.points
+	if !onlyNodes {
+		queries = windows(samples.blurred(smoothing), samples.episode, h.Window)
+	}
+	near = linalg.Nearest(h.points, queries, h.Neighbours+1)
+	samples.makeRoom(len(near.Index) + len(near.Distance))
+	samples.neighbours[key] = near
 	return near
 }
 
-// edges returns those of each sample, or else of each node, given the nodes' rows.
-func (h neighbourhood) edges(near linalg.Neighbours, nodes []int) [][]edge {
-	edges := make([][]edge, cmp.Or(len(nodes), len(near.Index)/near.K))
+// edges returns those of each of the samples, or only of the nodes among the fitted ones.
+func (h neighbourhood) edges(samples *Samples, smoothing float64, onlyNodes bool) [][]edge {
+	near := h.nearest(samples, smoothing, onlyNodes)
+	edges := make([][]edge, len(near.Index)/near.K)
 	linalg.ForBlocks(len(edges), 256, func(s linalg.Span) {
 		room, nearer := make([]edge, s.Len()*h.Neighbours), make([]bool, len(h.rows))
 		for q := s.Start; q < s.End; q++ {
-			row, own := q, -1
-			if nodes != nil {
-				row, own = nodes[q], q
-			}
 			edges[q], room = room[:0:h.Neighbours], room[h.Neighbours:]
-			index, distance := near.Of(row)
+			index, distance := near.Of(q)
 			for rank := 0; len(edges[q]) < h.Neighbours; rank++ {
 				e := edge{To: index[rank], Length: distance[rank]}
 				if h.Common > 1 && h.isCommonTemporalNeighbour(e.To, nearer) {
 					e.Length /= h.Common
 				}
 				nearer[e.To] = true
-				if e.To != own {
+				if !onlyNodes || e.To != q {
 					edges[q] = append(edges[q], e)
 				}
 			}
@@ -150,7 +150,7 @@ func (h neighbourhood) isCommonTemporalNeighbour(j int, nearer []bool) bool {
 // graph returns the connected graph of the nodes, and how many pieces it had
 // before they were joined.
 func (h neighbourhood) graph() (graph, int) {
-	g := undirected(h.edges(h.nearest(h.fitted, h.Smoothing), h.rows))
+	g := undirected(h.edges(h.fitted, h.Smoothing, true))
 	for i := 1; i < len(g) && h.Method == STIsomap; i++ {
 		if h.episode[i] == h.episode[i-1] {
 			// The next sample is both adjacent and a common temporal neighbour.

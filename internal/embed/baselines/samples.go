@@ -22,6 +22,7 @@ type neighbourKey struct {
 	fitted                   *Samples
 	nodes, window            int
 	nodeSmoothing, smoothing float64
+	onlyNodes                bool
 }
 
 // mostRemembered numbers take 64 MB.

@@ -104,6 +104,7 @@ func Tune(ctx context.Context, samples *Samples, s Settings, exhaustive bool, lo
 	if h.best == nil || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), h.failure)
 	}
+	h.best.Complete(samples)
 	return h.best, nil
 }
 
@@ -117,7 +118,7 @@ func (h *search) improves(point []int) bool {
 		return false
 	}
 	h.tried[trial] = true
-	model, err := Fit(h.ctx, h.samples, trial)
+	model, err := fitSome(h.ctx, h.samples, trial)
 	if err != nil {
 		h.failure = cmp.Or(h.failure, err)
 	} else if loss := h.loss(model); loss < h.least {

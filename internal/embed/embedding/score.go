@@ -134,12 +134,13 @@ func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description
 	}
 	start := baselines.Settings{Method: baselines.Method(method), Dim: rival.Dim, Smoothing: rival.Smoothing}
 	score := func(model *baselines.Model) (Score, error) {
+		judge := sc.confinedTo(model)
 		coordinates := mat.NewDense(len(s.Samples), rival.Dim, nil)
-		setRows(coordinates, sc.data.rows, model.Embedding)
+		setRows(coordinates, judge.data.rows, model.Embedding)
 		if held != nil {
 			setRows(coordinates, held, model.Apply(sc.held))
 		}
-		return sc.aligned(method, model.Settings.String(), coordinates)
+		return judge.aligned(method, model.Settings.String(), coordinates)
 	}
 	best, err := baselines.Tune(ctx, sc.fitted, start, sc.Exhaustive, func(model *baselines.Model) float64 {
 		trial, err := score(model)
@@ -152,6 +153,24 @@ func (sc *Scorer) Baseline(ctx context.Context, method string, rival Description
 		return Score{}, err
 	}
 	return score(best)
+}
+
+// confinedTo returns a scorer that has only the training samples which a model has placed. If too few of them have a
+// truth, the model places the rest instead.
+func (sc *Scorer) confinedTo(model *baselines.Model) *Scorer {
+	const enough = 1000 // to rank settings
+	confined := *sc
+	confined.data.rows = series.Pick(sc.data.rows, model.Rows)
+	confined.known = sc.series.Known(confined.data.rows)
+	if len(confined.known) < enough {
+		model.Complete(sc.fitted)
+		return sc
+	}
+	confined.truth = linalg.Rows(sc.series.Truth, confined.known)
+	if sc.held == nil {
+		confined.scored = confined.known
+	}
+	return &confined
 }
 
 // untuned scores a method that chooses its own settings, without sight of the truth.

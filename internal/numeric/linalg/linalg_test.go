@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -229,6 +230,24 @@ func TestShortenEqualsItsPlainTwin(t *testing.T) {
 			if fell := Shorten(&got, edges, onward); fell != shortenPlain(&want, edges, onward) || got != want {
 				t.Fatalf("along %v, the lengths are %v, not %v (fell: %t)", edges, got, want, fell)
 			}
+		}
+	}
+}
+
+func TestPickerMatchesAStableSort(t *testing.T) {
+	random, pick := rand.New(rand.NewPCG(8, 8)), new(picker)
+	for range 300 {
+		row, levels := make([]float64, 60), 1+random.IntN(40) // with ties, or all equal
+		order := random.Perm(len(row))
+		for j := range row {
+			row[j] = math.Pow(float64(random.IntN(levels)), 5) - 1e-15
+		}
+		k := 1 + random.IntN(len(row))
+		index := make([]int, k)
+		pick.smallest(row, order[:k], index, make([]float64, k))
+		slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(row[a], row[b]), a-b) })
+		if !slices.Equal(index, order[:k]) {
+			t.Fatalf("the least of %v are at %v, not %v", row, order[:k], index)
 		}
 	}
 }

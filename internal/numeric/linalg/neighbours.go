@@ -69,24 +69,20 @@ func Nearest(points, queries *mat.Dense, k int) Neighbours {
 	total, _ := points.Dims()
 	k = min(k, total)
 	found := Neighbours{k, make([]int, n*k), make([]float64, n*k)}
-	prepared := NewPoints(points)
+	prepared, first := NewPoints(points), stats.Indices(k)
 	ForBlocks(n, rowBlock, func(block Span) {
 		const step = 2 * tileRows
-		buffer := mat.NewDense(step, total, nil)
+		buffer, pick := mat.NewDense(step, total, nil), new(picker)
 		for at := block.Start; at < block.End; at += step {
 			s := Span{at, min(at+step, block.End)}
 			prepared.SquaredDistancesTo(RowSpan(buffer, Span{0, s.Len()}), RowSpan(queries, s))
 			for q := s.Start; q < s.End; q++ {
-				row, limit := buffer.RawRowView(q-at), math.Inf(1)
+				row, guess := buffer.RawRowView(q-at), first
 				if q > block.Start { // in a series, the last query's neighbours are nearly right
-					previous, _ := found.Of(q - 1)
-					limit = math.Inf(-1)
-					for _, j := range previous {
-						limit = max(limit, row[j])
-					}
+					guess, _ = found.Of(q - 1)
 				}
 				index, distance := found.Of(q)
-				smallest(row, limit, index, distance)
+				pick.smallest(row, guess, index, distance)
 				for i, j := range index {
 					distance[i] = math.Sqrt(SquaredDistance(queries.RawRowView(q), points.RawRowView(j)))
 				}
@@ -100,26 +96,6 @@ func Nearest(points, queries *mat.Dense, k int) Neighbours {
 func Spacing(x *mat.Dense) float64 {
 	near := Nearest(x, x, 2)
 	return stats.Median(mat.Col(nil, 1, mat.NewDense(x.RawMatrix().Rows, 2, near.Distance)))
-}
-
-// smallest fills index and value with the least entries of row, in order, given
-// that enough of them are at most limit.
-func smallest(row []float64, limit float64, index []int, value []float64) {
-	count, last := 0, len(index)-1
-	for j, v := range row {
-		if v > limit || count > last && v == limit {
-			continue
-		}
-		at := min(count, last)
-		for ; at > 0 && value[at-1] > v; at-- {
-			index[at], value[at] = index[at-1], value[at-1]
-		}
-		index[at], value[at] = j, v
-		count++
-		if count > last {
-			limit = value[last]
-		}
-	}
 }
 
 // Farthest picks up to k rows of x by farthest-point sampling: first the row
