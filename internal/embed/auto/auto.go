@@ -23,6 +23,8 @@ type Options struct {
 	warping.Options
 	// Counts says that the readings are the square roots of small counts, such as spikes.
 	Counts bool
+	// ChartsOnly leaves warping untried, for a caller that judges it by a test of its own.
+	ChartsOnly bool
 }
 
 // A Result is a finished fit.
@@ -119,7 +121,7 @@ const (
 
 // tryWarping returns warping's fit, and the weight from 0 to 1 that it has earned.
 func (r *Result) tryWarping(ctx context.Context) (warped *warping.Result, trust float64, err error) {
-	if r.path.noise > tooNoisyToWarp || r.options.Counts {
+	if r.path.noise > tooNoisyToWarp || r.options.Counts || r.options.ChartsOnly {
 		return nil, 0, nil
 	}
 	warped, err = r.prepared.Fit(ctx)

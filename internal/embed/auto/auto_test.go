@@ -95,6 +95,20 @@ func TestAWellCoveredManifoldIsWarped(t *testing.T) {
 	}
 }
 
+func TestStraighteningUndoesPartOfABend(t *testing.T) {
+	s, err := simseries.Simulate(simseries.Options{World: "even", Samples: 1500, Seed: 5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	bent, _ := whitened(s.Truth)
+	bent.Apply(func(_, _ int, v float64) float64 { return math.Exp(0.4 * v) }, bent)
+	bent, _ = whitened(bent)
+	p := path{episode: make([]int, 1500), distinct: stats.Indices(1500)}
+	if before, after := disagreement(bent, s.Truth), disagreement(p.straighten(bent), s.Truth); after > 0.85*before {
+		t.Errorf("the error goes from %g to %g", before, after)
+	}
+}
+
 func TestHalvesOfAFormlessSeriesDisagree(t *testing.T) {
 	random, readings := rand.New(rand.NewPCG(3, 4)), mat.NewDense(400, 20, nil)
 	readings.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, readings)

@@ -193,7 +193,8 @@ func (s *search) unexplained(t *trial) bool {
 // components, one patch spans all samples, which keeps the map close to them.
 func (s *search) considerStiff() {
 	flexible := s.best
-	if flexible == nil || flexible.patches.thickness > thin || s.unexplained(flexible) || flexible.confusion > doubtful {
+	if flexible == nil || flexible.Setting != s.stiff() &&
+		(flexible.patches.thickness > thin || s.unexplained(flexible) || flexible.confusion > doubtful) {
 		stiff := s.attempt(s.stiff(), flexible)
 		if s.record(stiff) && (flexible == nil || stiff.confusion < flexible.confusion ||
 			s.unexplained(flexible) && 0.6*stiff.confusion < flexible.confusion) {

@@ -18,8 +18,8 @@ import (
 	"example.com/diffeolab/internal/store/parquetfile"
 )
 
-// version is that of the footer's parameters and of the rows.
-const version = 1
+// version is that of the footer's parameters and of the rows. Version 2 adds a map's linear part and bounds, which may be absent.
+const version = 2
 
 type footer struct {
 	Version int `json:"version"`

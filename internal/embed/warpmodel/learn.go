@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/dds/model"
+	"example.com/diffeolab/internal/embed/auto"
 	"example.com/diffeolab/internal/embed/warping"
 	"example.com/diffeolab/internal/embed/warping/prior"
 	"example.com/diffeolab/internal/numeric/linalg"
@@ -36,6 +37,8 @@ type Fit struct {
 	Model *Model
 	// Report is that of the embedding.
 	Report warping.Report
+	// Charts names the methods that auto combined, if they predicted better than warping's own map.
+	Charts []string
 	// Frames is the number learned from, and Pairs the number of each of the model's commands.
 	Frames int
 	Pairs  []int
@@ -59,8 +62,19 @@ type learner struct {
 	cut        int // the first row that is held back
 }
 
+// A recipe says how to embed the frames.
+type recipe struct {
+	dim int
+	// charted asks for auto's charts, which need fewer passes over the scene than warping does.
+	charted bool
+	// setting is warping's, which it searches for where this is zero.
+	setting warping.Setting
+}
+
 // A candidate is an embedding of all rows, learned from the first few, with settings for its decoder.
 type candidate struct {
+	recipe
+	charts           []string
 	rows             int
 	chart            *chart
 	report           warping.Report
@@ -83,12 +97,12 @@ func Learn(ctx context.Context, log *robotlog.Log, commands []string, pairs [][]
 	if err != nil {
 		return nil, err
 	}
-	final, err := l.embed(ctx, len(l.frames), best.chart.warping.Dim())
+	final, err := l.embed(ctx, len(l.frames), best.recipe)
 	if err != nil {
 		return nil, err
 	}
 	final.framesPerCentre, final.ridge, final.record = best.framesPerCentre, best.ridge, best.record
-	fit := &Fit{Report: final.report, Frames: len(l.frames), Pairs: make([]int, len(l.blank.Commands)), learner: l, validated: best}
+	fit := &Fit{Report: final.report, Charts: final.charts, Frames: len(l.frames), Pairs: make([]int, len(l.blank.Commands)), learner: l, validated: best}
 	for i, c := range l.commands {
 		if c == noCommand {
 			continue
@@ -131,33 +145,42 @@ func newLearner(ctx context.Context, log *robotlog.Log, commands []string, pairs
 }
 
 // choose returns the candidate that best predicts the held-back frames. It starts from a coordinate for each two
-// commands, since most come in opposite pairs, and adds or removes coordinates while that clearly helps.
+// commands, since most come in opposite pairs. It takes charts for warping, and then adds or removes coordinates,
+// where that clearly helps.
 func (l *learner) choose(ctx context.Context, dim int) (candidate, error) {
 	const clearly = 0.98 // a smaller gain may be chance
 	most := min(maxAutoDim, len(l.blank.reduce.Variance))
 	first := cmp.Or(dim, min((len(l.blank.Commands)+1)/2, 3, most))
-	best, err := l.validate(ctx, first)
-	if err != nil || dim != 0 {
+	best, err := l.embed(ctx, l.cut, recipe{dim: first})
+	if err != nil {
 		return best, err
 	}
+	if best, err = l.tune(best); err != nil {
+		return best, err
+	}
+	try := func(r recipe) {
+		const hopeless = 1.25 // times the best error, with the best's decoder: its own would not make up for that
+		c, err := l.embed(ctx, l.cut, r)
+		c.framesPerCentre, c.ridge = best.framesPerCentre, best.ridge
+		if err != nil || l.measure(&c) != nil || c.meanHeldBackRMSE > hopeless*best.meanHeldBackRMSE {
+			return // a recipe that cannot be fitted is only a candidate lost
+		}
+		if c, err = l.tune(c); err == nil && c.meanHeldBackRMSE < clearly*best.meanHeldBackRMSE {
+			best = c
+		}
+	}
+	try(recipe{dim: first, charted: true})
 	for _, direction := range []int{1, -1} {
-		for d := first + direction; d >= 1 && d <= most && best.chart.warping.Dim() == d-direction; d += direction {
-			// A number of coordinates that cannot be fitted is only a candidate lost.
-			if c, err := l.validate(ctx, d); err == nil && c.meanHeldBackRMSE < clearly*best.meanHeldBackRMSE {
-				best = c
-			}
+		for d := first + direction; dim == 0 && d >= 1 && d <= most && best.dim == d-direction; d += direction {
+			try(recipe{d, best.charted, best.setting})
 		}
 	}
 	return best, ctx.Err()
 }
 
-// validate learns from the rows before the cut, with the decoder that best predicts the others.
-func (l *learner) validate(ctx context.Context, dim int) (candidate, error) {
-	c, err := l.embed(ctx, l.cut, dim)
-	if err != nil {
-		return c, err
-	}
-	best := candidate{meanHeldBackRMSE: math.Inf(1)}
+// tune gives a candidate the decoder that best predicts the rows after the cut.
+func (l *learner) tune(c candidate) (best candidate, err error) {
+	best.meanHeldBackRMSE = math.Inf(1)
 	try := func(framesPerCentre int, ridge float64) (better bool) {
 		c.framesPerCentre, c.ridge = framesPerCentre, ridge
 		err = cmp.Or(err, l.measure(&c))
@@ -177,18 +200,41 @@ func (l *learner) validate(ctx context.Context, dim int) (candidate, error) {
 	return best, err
 }
 
-// embed fits a chart to the first rows.
-func (l *learner) embed(ctx context.Context, rows, dim int) (candidate, error) {
-	options := warping.Options{Dim: dim, Prior: prior.Spec{Kind: prior.Commands}, Smoothing: new(0.0), Loops: warping.Ignore}
-	result, err := warping.Fit(ctx, l.series(l.components, rows, l.blank.Commands), options)
-	if err != nil {
-		return candidate{}, fmt.Errorf("embedding the frames: %w", err)
+// follow fits the map to the first rows. It returns their embedding, and a candidate that lacks its steps and decoder.
+func (l *learner) follow(ctx context.Context, rows int, r recipe) (candidate, *mat.Dense, error) {
+	c, series := candidate{recipe: r, rows: rows}, l.series(l.components, rows, l.blank.Commands)
+	options := warping.Options{Dim: r.dim, Smoothing: new(0.0), Loops: warping.Ignore}
+	if r.charted {
+		result, err := auto.Fit(ctx, series, auto.Options{Options: options, ChartsOnly: true})
+		if err != nil {
+			return c, nil, err
+		}
+		c.chart, c.report, c.charts = &chart{warping: result.Model}, result.Report, result.Charts
+		c.report.Gap = math.NaN()
+		return c, result.Embedding, nil
 	}
+	options.Prior = prior.Spec{Kind: prior.Commands}
+	options.Width, options.Ridge, options.Neighbours = r.setting.Width, r.setting.Ridge, r.setting.Neighbours
+	result, err := warping.Fit(ctx, series, options)
+	if err != nil {
+		return c, nil, err
+	}
+	c.chart, c.report, c.setting = &chart{warping: result.Model}, result.Report, result.Report.Setting
+	return c, result.Embedding, nil
+}
+
+// embed fits a chart to the first rows, with each command's step.
+func (l *learner) embed(ctx context.Context, rows int, r recipe) (candidate, error) {
+	c, x, err := l.follow(ctx, rows, r)
+	if err != nil {
+		return c, fmt.Errorf("embedding the frames: %w", err)
+	}
+	dim := r.dim
 	var moves []float64
 	sums, counts := mat.NewDense(len(l.blank.Commands), dim, nil), make([]float64, len(l.blank.Commands))
 	for i, c := range l.commands[:rows-1] {
 		if c != noCommand {
-			move := floats.SubTo(make([]float64, dim), result.Embedding.RawRowView(i+1), result.Embedding.RawRowView(i))
+			move := floats.SubTo(make([]float64, dim), x.RawRowView(i+1), x.RawRowView(i))
 			floats.Add(sums.RawRowView(c), move)
 			moves = append(moves, move...)
 			counts[c]++
@@ -203,7 +249,7 @@ func (l *learner) embed(ctx context.Context, rows, dim int) (candidate, error) {
 	for c, count := range counts {
 		floats.Scale(1/max(count, 1), sums.RawRowView(c))
 	}
-	c := candidate{rows: rows, chart: &chart{result.Model, whiten, linalg.Mul(sums, whiten.T())}, report: result.Report}
+	c.chart.whiten, c.chart.steps = whiten, linalg.Mul(sums, whiten.T())
 	c.x, err = c.chart.embed(l.components)
 	return c, err
 }

@@ -1,5 +1,5 @@
 // Package warpmodel is the model of the kind "warping", which predicts frames. It embeds a frame in a few hidden
-// coordinates by Diffeomorphic Warping, adds each command's step there, and decodes the result.
+// coordinates, by Diffeomorphic Warping or auto's charts, adds each command's step there, and decodes the result.
 //
 // Such a model remembers what is out of view and handles motion that depends on the pose, but it knows only the
 // scene that it was learned in.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"example.com/diffeolab/internal/embed/warping"
 	"example.com/diffeolab/internal/embed/warpmodel"
 	"example.com/diffeolab/internal/store/robotlog"
@@ -75,6 +77,9 @@ func (c Coordinates) Fit(ctx context.Context, t *learn.Task, minPairs int) (*war
 	}
 	t.Notef("Embedded %d frames in %d hidden coordinates, and learned a step there for each of %d commands.",
 		fit.Frames, fit.Model.Dim(), len(t.Commands))
+	if fit.Charts != nil {
+		t.Notef("The coordinates combine %s, which predicted held-back frames better than a free warping.", english.WordSeries(fit.Charts, "and"))
+	}
 	return fit, nil
 }
 
