@@ -5,6 +5,7 @@ import (
 	"compress/flate"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -57,7 +58,8 @@ func FuzzInflate(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		want, _ := io.ReadAll(flate.NewReader(bytes.NewReader(data)))
-		z := &inflater{input: bytes.Clone(data)}
+		// In a PNG file a checksum follows, which a look for two literals may reach into.
+		z := &inflater{input: slices.Concat(data, make([]byte, 4))}
 		if got, err := z.inflate(len(want)); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%d bytes differ (%v)", len(want), err)
 		}

@@ -59,7 +59,7 @@ func TestASingleImageIsScaledByTheSensorsRange(t *testing.T) {
 		{Far: 4000}:                             "[0 64 191]",
 		{}:                                      "[]",
 	} {
-		if got, err := Single(file, size, sensor); fmt.Sprint(got.Pix) != want || (err != nil) != (want == "[]") {
+		if got, err := Single(file, size, sensor); fmt.Sprintf("%d", got.Pix) != want || (err != nil) != (want == "[]") {
 			t.Errorf("%v gives %v (%v), want %s", sensor, got.Pix, err, want)
 		}
 	}
