@@ -69,6 +69,7 @@ linters:
             - example.com/diffeolab/internal/invalid
             - example.com/diffeolab/internal/naming
             - example.com/diffeolab/internal/numeric
+            - example.com/diffeolab/internal/program
             - example.com/diffeolab/internal/store
             - example.com/diffeolab/internal/table
         ingest:
