@@ -14,19 +14,17 @@ import time
 
 import cv2
 import numpy as np
-
 from evaluate import read_fields, remap
 
-Image = np.ndarray
 LEAST_INLIERS = 5  # from fewer, a plan is only a guess
 LEAST_PAIRS = 3
 
 
-def decode(sent: dict) -> Image:
+def decode(sent: dict) -> np.ndarray:
     return np.frombuffer(base64.b64decode(sent["pixels"]), np.uint8).reshape(sent["height"], sent["width"], -1)
 
 
-def grey(image: Image) -> Image:
+def grey(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.shape[2] == 3 else image
 
 
@@ -68,7 +66,7 @@ class Peer:
             image = remap(image, self.grid + self.flow)
         return {"image": {"width": image.shape[1], "height": image.shape[0], "pixels": base64.b64encode(image.tobytes()).decode()}}
 
-    def match(self, goal: Image) -> tuple[np.ndarray, np.ndarray]:
+    def match(self, goal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns points of the goal, and where the last frame shows them."""
         (there, wanted), (here, found) = (self.sift.detectAndCompute(grey(im), None) for im in (goal, self.frame))
         pairs = cv2.BFMatcher().knnMatch(wanted, found, k=2) if min(len(there), len(here)) >= 2 else []

@@ -77,16 +77,19 @@ func (p *Problem) predict(from []texel.Texel, trace func([]texel.Texel, moves.Pl
 }
 
 // distance is the root-mean-square difference over what both pictures show, or infinity if that is too little.
+// Unlike the authors', it allows for a change in exposure, which helps every search.
 func (a picture) distance(b picture) float32 {
-	var squares, count float32
+	var aa, ab, bb, count float32
 	for i, other := range b[:len(a)] {
-		weight, difference := a[i].weight*other.weight, a[i].level-other.level
-		squares, count = squares+weight*difference*difference, count+weight
+		x, y := a[i].level*other.weight, other.level*a[i].weight // an unknown pixel's level is 0
+		aa, ab, bb, count = aa+x*x, ab+x*y, bb+y*y, count+a[i].weight*other.weight
 	}
 	if count <= leastVisible*float32(len(a)) {
 		return float32(math.Inf(1))
 	}
-	return float32(math.Sqrt(float64(squares / count)))
+	const mostGain = 1.5
+	gain := min(max(ab/(aa+1), 1/mostGain), mostGain)
+	return float32(math.Sqrt(float64(max(gain*gain*aa-2*gain*ab+bb, 0) / count)))
 }
 
 // Distance compares the image that a plan predicts with the goal.
