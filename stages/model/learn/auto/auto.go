@@ -11,6 +11,8 @@ import (
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/motionmodel"
 	"example.com/diffeolab/internal/dds/predict"
+	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/pipeline"
 	"example.com/diffeolab/stages/model/learn"
 	"example.com/diffeolab/stages/model/learn/percommand"
@@ -19,11 +21,14 @@ import (
 
 const name = "auto"
 
+// mapPairs of a command give its maps to about a thousandth of a pixel. More would only take more memory.
+const mapPairs = 1000
+
 // Method is the learner.
 var Method = pipeline.Define(pipeline.Spec[percommand.Settings]{
 	Name: name,
-	Doc: "Learns pooled's maps, with calibrated certainty. It also predicts from continuous commands, entries of the " +
-		"state and recent motion, if they help on training pairs that were left out.",
+	Doc: "Learns pooled's maps, with calibrated certainty, from up to 1,000 pairs of each command unless pairs is more. " +
+		"It also predicts from continuous commands, entries of the state and recent motion, if they help on training pairs that were left out.",
 	Defaults: percommand.Defaults,
 	Check:    percommand.Settings.Check,
 	Needs: func(_ percommand.Settings, shapes pipeline.Shapes) pipeline.Needs {
@@ -35,7 +40,8 @@ var Method = pipeline.Define(pipeline.Spec[percommand.Settings]{
 })
 
 func run(ctx context.Context, t *learn.Task, s percommand.Settings) error {
-	maps, facts, err := s.Described(ctx, t, pooled.Motion)
+	thinned := lists.Map(t.Starts, func(starts []int) []int { return stats.Thin(starts, max(s.Pairs, mapPairs)) })
+	maps, facts, err := s.Described(ctx, withPairs(t, thinned), pooled.Motion)
 	if err != nil {
 		return err
 	}
@@ -50,9 +56,7 @@ func run(ctx context.Context, t *learn.Task, s percommand.Settings) error {
 		return t.Save(maps, facts)
 	}
 	relearn := func(ctx context.Context, pairs [][]int) (*model.Model, error) {
-		fewer := *t
-		fewer.Starts = pairs
-		maps, _, err := s.Maps(ctx, &fewer, pooled.Motion)
+		maps, _, err := s.Maps(ctx, withPairs(t, pairs), pooled.Motion)
 		return maps, err
 	}
 	m, err := motionmodel.Learn(ctx, t.Log, maps, t.Starts, relearn)
@@ -65,6 +69,12 @@ func run(ctx context.Context, t *learn.Task, s percommand.Settings) error {
 	}
 	note(t, m.Inputs(), m.ByName)
 	return t.Save(m, facts)
+}
+
+func withPairs(t *learn.Task, pairs [][]int) *learn.Task {
+	changed := *t
+	changed.Starts = pairs
+	return &changed
 }
 
 // note says what the model reads, and what it was offered besides.
