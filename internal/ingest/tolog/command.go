@@ -19,6 +19,8 @@ import (
 type command struct {
 	pairing.Messages
 	fields []streams.Field
+	// readings are those of a numeric command's fields.
+	readings []streams.Reading
 	// names gives the name for each value of Named messages.
 	names   []string
 	meaning recording.Meaning
@@ -71,7 +73,7 @@ func (p *planner) readCommand(readings []streams.Reading) error {
 			return p.errorf("%q holds %d different commands, past the limit of %d: %s", c.fields[0].Path, len(c.names), MaxCommands, naming.List(c.names))
 		}
 	} else {
-		c.Rows = numberRows(readings)
+		c.readings, c.Rows = readings, numberRows(readings)
 	}
 	c.Messages = c.OnTimeline(t)
 	train := c.Training(t).Rows
@@ -209,17 +211,18 @@ func (p *planner) dropConstants() {
 		return slices.ContainsFunc(train, func(row []float64) bool { return row[d] != train[0][d] })
 	})
 	if len(varying) > 0 {
-		c.keep(varying)
+		c.keep(varying, p.timeline)
 	}
 }
 
-// keep narrows the command to some of its values.
-func (c *command) keep(dimensions []int) {
+// keep narrows the command to some of its values. A message that lacks only the others then has a command.
+func (c *command) keep(dimensions []int, t *pairing.Timeline) {
 	if len(dimensions) == len(c.fields) {
 		return
 	}
-	c.fields = series.Pick(c.fields, dimensions)
-	c.Rows = pickEach(c.Rows, dimensions)
+	c.fields, c.readings = series.Pick(c.fields, dimensions), series.Pick(c.readings, dimensions)
+	c.Rows, c.Times = numberRows(c.readings), c.readings[0].Samples.Times
+	c.Messages = c.OnTimeline(t)
 }
 
 func pickEach(rows [][]float64, dimensions []int) [][]float64 {

@@ -226,7 +226,7 @@ func (p *planner) weighValues() {
 		if kept == nil {
 			return
 		}
-		c.keep(kept)
+		c.keep(kept, p.timeline)
 		p.findLevels()
 		commands, s.flow = pickEach(commands, kept), best
 	}

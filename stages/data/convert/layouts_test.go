@@ -166,6 +166,12 @@ func TestPublishedLayoutsNeedNoFlags(t *testing.T) {
 			t.Errorf("the steering is read as a %s", c.Reading.Meaning)
 		}
 	})
+	t.Run("a constant that starts late costs no pairs", func(t *testing.T) {
+		f := files{"log.csv": "image,command_grip,command_turn\n" + lines(1, func(k int, _, _ float64) string {
+			return fmt.Sprint(k, ".png,", strings.Repeat("1", min(1, k/10)), ",", tourTurn(k))
+		})}
+		mustConvert(t, f.withViews(t, counted("%d.png")).write(t, t.TempDir()), nil).checkTurns(t, tourFrames-1)
+	})
 	t.Run("names without a header", func(t *testing.T) {
 		f := files{"a.csv": lines(1, func(k int, _, _ float64) string { return fmt.Sprint(k, ".png,", commandAt(k)) })}.withViews(t, counted("%d.png"))
 		if c := mustConvert(t, f.write(t, t.TempDir()), nil); len(c.Steps) != tourFrames || c.Steps[0].Command != commandAt(0) {
