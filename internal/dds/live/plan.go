@@ -10,6 +10,7 @@ import (
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/lists"
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -87,7 +88,9 @@ func (s *Session) Plan(ctx context.Context, goal frame.Image) (found Plan, err e
 		s.network = s.planner.Network(s.waypoints)
 	}
 	underway := lists.Map(s.underway, func(a predict.Action) string { return a.Command })
-	found.Result, err = s.network.Plan(ctx, s.planner.View(s.frame), s.planner.View(goal), underway...)
+	frames, views := [...]frame.Image{s.frame, goal}, [2]*plan.View{}
+	parallel.Each(len(views), func(i int) { views[i] = s.planner.View(frames[i]) })
+	found.Result, err = s.network.Plan(ctx, views[0], views[1], underway...)
 	found.Values = middles(s.predictor.Header().Bins, slices.Concat(found.Commands, found.Guess))
 	return found, err
 }

@@ -34,6 +34,7 @@ type fitter struct {
 	// These have a texel for each of pixels. The certainty of after is the sample's weight.
 	predicted, after, still, motion, moved []texel.Texel
 	at                                     model.Packed
+	afters, weight                         float64 // the weighted sum of after's squares, and the sum of the weights
 }
 
 func newFitter(size frame.Size, wrapX bool, samples int) *fitter {
@@ -51,9 +52,13 @@ func newFitter(size frame.Size, wrapX bool, samples int) *fitter {
 func (f *fitter) see(before, predicted, after *predict.Picture) {
 	f.before = before
 	clear(f.motion)
+	f.afters, f.weight = 0, 0
 	for j, i := range f.pixels {
 		f.predicted[j], f.after[j] = predicted.Pixels[i], after.Pixels[i]
-		f.after[j][texel.Certainty] *= predicted.Pixels[i][texel.Certainty]
+		a := &f.after[j]
+		a[texel.Certainty] *= predicted.Pixels[i][texel.Certainty]
+		f.afters += float64(a[texel.Certainty] * (a[0]*a[0] + a[1]*a[1] + a[2]*a[2]))
+		f.weight += float64(a[texel.Certainty])
 	}
 }
 
@@ -71,9 +76,11 @@ func (f *fitter) follow(phi model.Packed) float64 {
 
 // move samples the first frame at a multiple of the motion, plus a shift. The result is valid until the next call.
 func (f *fitter) move(size, right, down float32) []texel.Texel {
-	for j := range f.at.Texels {
-		from, by := &f.still[j], &f.motion[j]
-		f.at.Texels[j] = texel.Texel{from[0] + size*by[0] + right, from[1] + size*by[1] + down}
+	at := f.at.Texels
+	still, motion := f.still[:len(at)], f.motion[:len(at)]
+	for j := range at {
+		at[j][0] = still[j][0] + size*motion[j][0] + right
+		at[j][1] = still[j][1] + size*motion[j][1] + down
 	}
 	f.at.Warp(f.moved, f.before.Pixels)
 	return f.moved
@@ -83,20 +90,19 @@ func (f *fitter) move(size, right, down float32) []texel.Texel {
 type match struct{ cost, gain float64 }
 
 func (f *fitter) compare(guess []texel.Texel) match {
-	var guesses, products, afters, weight float64
+	var guesses, products float64
+	after := f.after[:len(guess)]
 	for j := range guess {
-		g, a := &guess[j], &f.after[j]
+		g, a := &guess[j], &after[j]
 		w := a[texel.Certainty]
 		guesses += float64(w * (g[0]*g[0] + g[1]*g[1] + g[2]*g[2]))
 		products += float64(w * (g[0]*a[0] + g[1]*a[1] + g[2]*a[2]))
-		afters += float64(w * (a[0]*a[0] + a[1]*a[1] + a[2]*a[2]))
-		weight += float64(w)
 	}
 	gain := 1.0
 	if guesses > 0 {
 		gain = min(max(products/guesses, 1/mostGain), mostGain)
 	}
-	return match{max(0, afters-2*gain*products+gain*gain*guesses) / (3 * weight), gain}
+	return match{max(0, f.afters-2*gain*products+gain*gain*guesses) / (3 * f.weight), gain}
 }
 
 // sweep returns the best of all sizes that are sizeSpacing apart.
