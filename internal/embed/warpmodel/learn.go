@@ -97,7 +97,8 @@ func Learn(ctx context.Context, log *robotlog.Log, commands []string, pairs [][]
 	if err != nil {
 		return nil, err
 	}
-	final, err := l.embed(ctx, len(l.frames), best.recipe)
+	// The last frames may go where the others did not, so warping searches for its setting again.
+	final, err := l.embed(ctx, len(l.frames), recipe{dim: best.dim, charted: best.charted})
 	if err != nil {
 		return nil, err
 	}
