@@ -90,6 +90,10 @@ tasks:
     desc: Regenerate results/ and figures/
     cmd: go run ./cmd/diffeolab run {{.CLI_ARGS}}
 
+  data:
+    desc: Fetch the public recordings of the real-data experiment into recordings/
+    cmd: bash experiments/recordings/fetch.sh
+
   check:
     desc: Recompute every reproduction, and compare with results/
     cmd: go run ./cmd/diffeolab run --check {{.CLI_ARGS}}

@@ -9,5 +9,9 @@ import "embed"
 var Files embed.FS
 
 // Templates are the experiments that a command of the same name fills in with a
-// user's data. All others are reproductions, which run as they stand.
+// user's data.
 var Templates = []string{"learn", "embed", "evaluate"}
+
+// OnRequest are the experiments that need recordings to be fetched first.
+// All others but the Templates run as they stand.
+var OnRequest = []string{"real-data"}

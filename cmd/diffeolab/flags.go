@@ -90,8 +90,8 @@ func (f *runFlags) registerPlanning(cmd *cobra.Command) {
 // request asks for the named experiments, or for all reproductions.
 func (f *runFlags) request(names []string) (experiment.Request, error) {
 	if len(names) == 0 {
-		isTemplate := func(name string) bool { return slices.Contains(experiments.Templates, name) }
-		names = slices.DeleteFunc(library.Names(), isTemplate)
+		needData := slices.Concat(experiments.Templates, experiments.OnRequest)
+		names = slices.DeleteFunc(library.Names(), func(name string) bool { return slices.Contains(needData, name) })
 	}
 	request := experiment.Request{Experiments: names, Until: f.Until, Name: f.Name}
 	for _, set := range f.Sets {
