@@ -35,8 +35,8 @@ func Survey[T any](
 		frame.Image
 		result T
 	}
-	detail := f.detailFor(f.usual)
-	if detail != f.detailFor(f.Size) { // the frames will be decoded again
+	detail := f.surveyDetail()
+	if detail != f.detail() { // the frames will be decoded again
 		folder = ""
 	}
 	return inOrder(ctx, f.found(wanted), func(found source) (s surveyed, err error) {

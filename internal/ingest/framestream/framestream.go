@@ -132,17 +132,30 @@ func decode(found source, detail recording.Detail) (picture recording.Picture, e
 	return found.DecodeIn(detail)
 }
 
-// detailFor is the detail that frames of a size need. Invalid readings must not be averaged with others.
-func (f *Stream) detailFor(size frame.Size) recording.Detail {
-	if !f.Masked && 2*size.Width <= f.Recorded.Width && 2*size.Height <= f.Recorded.Height {
+// surveyDetail does not depend on the size that the user chose. Invalid readings must not be averaged with others.
+func (f *Stream) surveyDetail() recording.Detail {
+	if !f.Masked && f.shrinksBy(2, f.usual) {
 		return recording.Half
 	}
 	return recording.Full
 }
 
+// detail is that of the log's frames. Halving by means of four aliases more than Resize
+// does, so they are halved only if Resize then halves them again.
+func (f *Stream) detail() recording.Detail {
+	if f.shrinksBy(4, f.Size) {
+		return f.surveyDetail()
+	}
+	return recording.Full
+}
+
+func (f *Stream) shrinksBy(factor int, size frame.Size) bool {
+	return factor*size.Width <= f.Recorded.Width && factor*size.Height <= f.Recorded.Height
+}
+
 // shape decodes a frame and gives it the stream's size and channels.
 func (f *Stream) shape(found source) (frame.Image, error) {
-	picture, err := decode(found, f.detailFor(f.Size))
+	picture, err := decode(found, f.detail())
 	if err != nil || found.shaped {
 		return picture.Image, err
 	}
