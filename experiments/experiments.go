@@ -14,4 +14,4 @@ var Templates = []string{"learn", "embed", "evaluate"}
 
 // OnRequest are the experiments that need recordings to be fetched first.
 // All others but the Templates run as they stand.
-var OnRequest = []string{"real-data"}
+var OnRequest = []string{"real-data", "fresh-data"}

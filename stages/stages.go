@@ -18,7 +18,6 @@ import (
 	"example.com/diffeolab/stages/measure/odometry"
 	"example.com/diffeolab/stages/measure/reliability"
 	"example.com/diffeolab/stages/measure/replan"
-	"example.com/diffeolab/stages/measure/retrace"
 	"example.com/diffeolab/stages/measure/score"
 	"example.com/diffeolab/stages/measure/sparsification"
 	"example.com/diffeolab/stages/measure/timings"
@@ -75,7 +74,6 @@ var Kinds = []*pipeline.Kind{
 	executions.Kind,
 	errands.Kind,
 	replan.Kind,
-	retrace.Kind,
 	mapsat.Kind,
 	exec.Kind,
 	table.Kind,

@@ -57,6 +57,7 @@ folder lerobot-arms '' YifanTian07/G1-policy-train d1d3bb45f16a99eb3220c88b4f84f
 folder rover-simulator '' udacity/RoboND-Rover-Project 80b89d4cf435a29d866ed7247bf0f101b00b0f7e /test_dataset
 folder kitti-odometry VisualOdometry/KITTI_sequence_2 niconielsen32/ComputerVision 37b279fa44e28fe3ea859bc8f14f5353a6b93e54 \
 	/VisualOdometry/KITTI_sequence_2/{image_l,poses.txt,calib.txt}
+folder rc-car data JustinWit/csc3520-autonomous-rc-car 3e7fc5dff137dbe2ac5f1f53f987711386900401 /data
 folder laser data/carmen acschaefer/ple cfcb5a7f12a793b616357381a688cfcc26eed347 /data/carmen/freiburg-079-corrected.log.gz
 
 series ble-tracks philotuxo/Position-Annotated-BLE-RSSI-Dataset 77474b69dc7d73fc5b07b74d7b4b65f3235a663e '/trk/*_all_sensors.mbd'
