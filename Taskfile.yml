@@ -91,7 +91,7 @@ tasks:
     cmd: go run ./cmd/diffeolab run {{.CLI_ARGS}}
 
   data:
-    desc: Fetch the public recordings of the real-data experiment into recordings/
+    desc: Fetch the public recordings of real-data and fresh-data into recordings/
     cmd: bash experiments/recordings/fetch.sh
 
   check:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Brings the public recordings that the real-data experiment reads into recordings/.
+# Brings the public recordings that the experiments real-data and fresh-data read into recordings/.
 # It needs git, ffmpeg, and a Python with NumPy, SciPy, pandas and pyarrow in $DIFFEOLAB_PYTHON or on the PATH.
 # What is already there is kept. docs/real-data.md credits each source.
 set -euo pipefail
@@ -52,8 +52,6 @@ fi
 
 folder lerobot-wrist dataset WangzyNicole/Bimanual-Cloth-Manipulation 4c2af680cb06082c97586d8dbfec5168fb9e7945 \
 	/dataset/meta /dataset/data '/dataset/videos/*/*cam0'
-folder lerobot-arms '' YifanTian07/G1-policy-train d1d3bb45f16a99eb3220c88b4f84f6c92d306f88 \
-	/meta 'episode_00000[12].*' 'episode_000020.*'
 folder rover-simulator '' udacity/RoboND-Rover-Project 80b89d4cf435a29d866ed7247bf0f101b00b0f7e /test_dataset
 folder kitti-odometry VisualOdometry/KITTI_sequence_2 niconielsen32/ComputerVision 37b279fa44e28fe3ea859bc8f14f5353a6b93e54 \
 	/VisualOdometry/KITTI_sequence_2/{image_l,poses.txt,calib.txt}
