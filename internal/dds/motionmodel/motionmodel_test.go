@@ -99,8 +99,8 @@ func TestARobotThatCoasts(t *testing.T) {
 		for k := 345; k <= 350; k++ {
 			must(session.Observe(must(d.Image(k)), text(k-1), ""))
 		}
-		got, _, err := session.Predict([]string{text(350)})
-		if want := d.plan(t, m, 350, memory, d.action(350)).Picture().Image(1); err != nil || !bytes.Equal(got.Pix, want.Pix) {
+		got, err := session.Predict([]string{text(350)})
+		if want := d.plan(t, m, 350, memory, d.action(350)).Picture().Image(1); err != nil || !bytes.Equal(got.Image(1).Pix, want.Pix) {
 			t.Errorf("the session predicts otherwise (%v)", err)
 		}
 	})
