@@ -19,6 +19,7 @@ linters:
             - example.com/diffeolab/internal/invalid
             - example.com/diffeolab/internal/naming
             - example.com/diffeolab/internal/numeric/parallel
+            - example.com/diffeolab/internal/program
             - example.com/diffeolab/pipeline
         # What a stage imports is part of its key, so it leaves the pipeline's machinery alone.
         stages:

@@ -108,7 +108,7 @@ func TestLearnersAreKeyedByTheirOwnCodeAndSettings(t *testing.T) {
 		"stages/model/learn/warping": "warping hybrid",
 		"internal/dds/rddl":          "rddl",
 		"stages/model/learn/rddl":    "rddl",
-		"internal/dds/pooled":        "pooled hybrid",
+		"internal/dds/pooled":        "auto pooled hybrid",
 		"internal/dds/statemodel":    "state",
 		"stages/model/learn":         all,
 	} {
@@ -117,7 +117,7 @@ func TestLearnersAreKeyedByTheirOwnCodeAndSettings(t *testing.T) {
 	for setting, want := range map[string]string{
 		"lambda = 0.5": "rddl",
 		"dim = 2":      "warping hybrid",
-		"delta = 0.2":  "pooled rddl pddl hybrid",
+		"delta = 0.2":  "auto pooled rddl pddl hybrid",
 		"pairs = 100":  all,
 	} {
 		expectReruns(setting, learnerKeys(t, source, setting), want)

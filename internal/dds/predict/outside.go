@@ -77,7 +77,8 @@ func continuationOf(phi *model.Map) *continuation {
 		for _, s := range samples {
 			monomials := c.monomials(s.x, s.y)
 			vector := mat.NewVecDense(terms, monomials[:])
-			weight := s.certainty / math.Pow(1+s.miss*s.miss/(scale*scale), 2)
+			damping := 1 + s.miss*s.miss/(scale*scale)
+			weight := s.certainty / (damping * damping)
 			normal.SymRankOne(normal, weight, vector)
 			targets.RankOne(targets, weight, vector, mat.NewVecDense(2, []float64{s.dx, s.dy}))
 		}

@@ -60,6 +60,23 @@ func TestAFewLongCommandsGetNoLagByChance(t *testing.T) {
 	}
 }
 
+func TestOneArmThatFollowsItsCommandsMakesThemTargets(t *testing.T) {
+	for followers, want := range map[int]string{2: "rate", 6: "target"} {
+		w := newWorld(300, func(int) (float64, float64) { return 0, 0 })
+		for j := range 14 {
+			commanded, measured := wander(300, uint64(j)), wander(300, uint64(100+j))
+			if j < followers {
+				measured = commanded
+			}
+			w.numbers(commandField(fmt.Sprint("action", j), recording.Unknown), commanded)
+			w.numbers(recording.Field{Path: fmt.Sprint("joint", j), Role: recording.State}, measured)
+		}
+		if got := chosen(w.plan(t, nil), "meaning"); got != want {
+			t.Errorf("with %d of 14 joints following, commands mean %q, not %q", followers, got, want)
+		}
+	}
+}
+
 func TestPositionTargetsBecomeChanges(t *testing.T) {
 	changes, targets := wander(300, 1), make([]float64, 300)
 	for k := 1; k < 300; k++ {

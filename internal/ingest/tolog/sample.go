@@ -163,7 +163,7 @@ func (p *planner) bestTiming(lags []int) timing {
 	return rate
 }
 
-// stateFollowsCommand reports whether most of the command's values have a state
+// stateFollowsCommand reports whether most of the command's values, or many, have a state
 // that stays close to them, as a joint does to its target.
 func (p *planner) stateFollowsCommand() bool {
 	var commands [][]float64
@@ -190,7 +190,8 @@ func (p *planner) stateFollowsCommand() bool {
 			followed++
 		}
 	}
-	return 2*followed > len(p.command.fields)
+	const oneArm = 6 // so many joints settle it, whatever an idle arm's noisy ones do
+	return 2*followed > len(p.command.fields) || followed >= oneArm
 }
 
 // weighValues finds what each value of the command does to the image. Of a few

@@ -12,7 +12,7 @@ import (
 func TestTrueMapsExplainTheScans(t *testing.T) {
 	s := New(Config{FieldOfView: 360, Beams: 360, Size: frame.Size{Width: 90, Height: 32}, Pairs: 80, Episodes: 4, Turn: 7, Drive: 0.15, Seed: 1})
 	truth := s.Truth()
-	for c, pairs := range robotlog.Pairs(s.Steps, s.Header.Commands, robotlog.Train) {
+	for c, pairs := range robotlog.Pairs(s.Steps, s.Commands, robotlog.Train) {
 		var warped, copied float64
 		m := &truth.Motions[c].Forward
 		for _, k := range pairs {
@@ -30,7 +30,7 @@ func TestTrueMapsExplainTheScans(t *testing.T) {
 			}
 		}
 		if !(warped < copied/4) {
-			t.Errorf("%s: the true map leaves %.0f%% of the change", s.Header.Commands[c], 100*warped/copied)
+			t.Errorf("%s: the true map leaves %.0f%% of the change", s.Commands[c], 100*warped/copied)
 		}
 	}
 }

@@ -73,8 +73,8 @@ func (res results) sumUp(job *pipeline.Job, r row) {
 	} else if res.lists(baselineNames[1:]...) {
 		text += ", which is the best baseline"
 	}
-	job.Notef("%s, over %d windows; the model is sure of %.0f%% of the image.",
-		text, len(r.windows), 100*r.summary(predicted).Mean)
+	job.Notef("%s, over %s; the model is sure of %.0f%% of the image.",
+		text, english.Plural(len(r.windows), "window", ""), 100*r.summary(predicted).Mean)
 	if best != copyName && r.gainOver(best).Mean <= 0 {
 		job.Warnf("At %s ahead, the model does not beat %s, which reads no commands.", steps(r.horizon), baselineWords[best])
 	}

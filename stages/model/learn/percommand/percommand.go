@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/dustin/go-humanize/english"
+
 	"example.com/diffeolab/internal/dds/certainty"
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
@@ -104,7 +106,7 @@ func (s Settings) Described(ctx context.Context, t *learn.Task, learner Learner)
 	if err != nil {
 		return nil, nil, err
 	}
-	t.Notef("Learned %d commands from %d pairs with %s.", len(t.Commands), t.PairCount(), m.Method)
+	t.Notef("Learned %s from %d pairs with %s.", english.Plural(len(t.Commands), "command", ""), t.PairCount(), m.Method)
 	m.Measure = "consistency"
 	var facts []fact
 	for i, search := range searches {
