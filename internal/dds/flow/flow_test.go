@@ -67,3 +67,25 @@ func TestBlankFramesOfAnySizeDoNotMove(t *testing.T) {
 		}
 	}
 }
+
+func TestResamplingKeepsARampInPlace(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 40 {
+		from := frame.Size{Width: 1 + random.IntN(60), Height: 1 + random.IntN(12)}
+		to := frame.Size{Width: 1 + random.IntN(600), Height: 1 + random.IntN(30)}
+		src, dst := make([]texel.Texel, from.Pixels()), make([]texel.Texel, to.Pixels())
+		for i := range src {
+			src[i] = texel.Texel{float32(i % from.Width), float32(i / from.Width), 0, 1}
+		}
+		NewResampler(from, to).Resample(dst, src)
+		source := func(pixel, from, to int) float64 {
+			return min(max((float64(pixel)+0.5)*float64(from)/float64(to)-0.5, 0), float64(from-1))
+		}
+		for i, got := range dst {
+			x, y := source(i%to.Width, from.Width, to.Width), source(i/to.Width, from.Height, to.Height)
+			if math.Hypot(float64(got[0])-x, float64(got[1])-y) > 1e-4 || got[texel.Certainty] != 1 {
+				t.Fatalf("from %v to %v, pixel %d is %v, and should come from (%g, %g)", from, to, i, got, x, y)
+			}
+		}
+	}
+}

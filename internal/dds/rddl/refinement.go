@@ -1,6 +1,7 @@
 package rddl
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,6 +18,8 @@ type estimate struct {
 	// least is the lowest cost so far, above its candidate's rank: one minimum,
 	// which needs no branch, then settles ties too.
 	least uint64
+	// firstCost is where its costs begin in a blended cycle.
+	firstCost int
 }
 
 // take considers the candidates of one row, whose costs come first, and returns the other costs.
@@ -56,6 +59,8 @@ type refinement struct {
 	probes    []simd.Probe
 	positions []int32
 	row       []byte
+	// byPlace holds the estimates that have candidates, in raster order of their sources.
+	byPlace []*estimate
 }
 
 func (r *refinement) start(width, first, end int) {
@@ -120,44 +125,72 @@ func (r *refinement) searchWhole(c *cycle, candidates int) {
 }
 
 func (r *refinement) searchBlended(c *cycle, candidates int) {
-	r.costs = slices.Grow(r.costs[:0], candidates)[:candidates]
+	r.costs, r.byPlace = slices.Grow(r.costs[:0], candidates)[:candidates], r.byPlace[:0]
 	clear(r.costs)
-	r.Visit(func(_ int, b *history.Block) { r.compareBlended(c, b) })
-	costs := r.costs
-	for i := range r.estimates {
-		for e, row := &r.estimates[i], r.estimates[i].rows.first; row < e.rows.end; row++ {
+	for i, first := 0, 0; i < len(r.estimates); i++ {
+		if e := &r.estimates[i]; e.columns.len()*e.rows.len() > 0 {
+			e.firstCost, r.byPlace = first, append(r.byPlace, e)
+			first += e.columns.len() * e.rows.len()
+		}
+	}
+	slices.SortFunc(r.byPlace, func(a, b *estimate) int { return cmp.Or(a.y-b.y, a.x-b.x) })
+	r.Visit(func(_ int, b *history.Block) {
+		for rest := r.byPlace; len(rest) > 0; {
+			n := c.sharing(rest, b.Stride)
+			r.compareBlended(c, b, rest[:n])
+			rest = rest[n:]
+		}
+	})
+	for _, e := range r.byPlace {
+		for row, costs := e.rows.first, r.costs[e.firstCost:]; row < e.rows.end; row++ {
 			costs = e.take(c, row, costs)
 		}
 	}
 }
 
-// compareBlended adds one block's share of the costs. A row of candidates shares its vertical blend.
-func (r *refinement) compareBlended(c *cycle, b *history.Block) {
-	costs, pitch := r.costs, r.Width*b.Stride
-	for _, e := range r.estimates {
-		offsets := c.offsetsX[e.columns.first:e.columns.end]
-		if len(offsets) == 0 {
-			continue
+// sharing counts the first estimates that lie at one height, with windows that overlap or adjoin.
+func (c *cycle) sharing(byPlace []*estimate, stride int) int {
+	const rowBytes = 8 << 10 // with the sources and targets, such a row stays in the L1 cache
+	first, window := byPlace[0], c.offsetsX[len(c.offsetsX)-1]-c.offsetsX[0]+2*simd.Subpixels
+	for n := 1; n < len(byPlace); n++ {
+		if e := byPlace[n]; e.y != first.y || e.x-byPlace[n-1].x > window || (e.x-first.x)/simd.Subpixels*stride > rowBytes {
+			return n
 		}
-		left := (e.x + offsets[0]) &^ (simd.Subpixels - 1)
-		r.positions = r.positions[:0]
-		for _, dx := range offsets {
+	}
+	return len(byPlace)
+}
+
+// compareBlended adds one block's share of the costs of estimates at one height. Each row of their candidates
+// shares one vertical blend.
+func (r *refinement) compareBlended(c *cycle, b *history.Block, estimates []*estimate) {
+	left, right := math.MaxInt, math.MinInt
+	for _, e := range estimates {
+		left, right = min(left, e.x+c.offsetsX[e.columns.first]), max(right, e.x+c.offsetsX[e.columns.end-1])
+	}
+	left &^= simd.Subpixels - 1
+	r.positions = r.positions[:0]
+	for _, e := range estimates {
+		for _, dx := range c.offsetsX[e.columns.first:e.columns.end] {
 			r.positions = append(r.positions, int32(e.x+dx-left))
 		}
-		pixels := int(r.positions[len(offsets)-1])/simd.Subpixels + 2
-		r.row = slices.Grow(r.row[:0], pixels*b.Stride)[:pixels*b.Stride]
-		firstColumn, _ := r.Column(left / simd.Subpixels)
-		for _, dy := range c.offsetsY[e.rows.first:e.rows.end] {
-			y := e.y + dy
-			above, below := b.Sources[y/simd.Subpixels*pitch:], b.Sources[(y+simd.Subpixels-1)/simd.Subpixels*pitch:]
-			// Past the right edge the row starts again, which is right if it wraps, and has no weight if not.
-			for rest, from := r.row, firstColumn*b.Stride; len(rest) > 0; from = 0 {
-				n := min(len(rest), pitch-from)
-				simd.Blend(rest[:n], above[from:], below[from:], y%simd.Subpixels)
-				rest = rest[n:]
-			}
-			simd.AddBlendedDistances(costs, b.Targets[e.pixel*b.Stride:][:b.Stride], r.row, r.positions)
-			costs = costs[len(offsets):]
+	}
+	length, pitch, rows := ((right-left)/simd.Subpixels+2)*b.Stride, r.Width*b.Stride, estimates[0].rows
+	r.row = slices.Grow(r.row[:0], length)[:length]
+	firstColumn, _ := r.Column(left / simd.Subpixels)
+	for row, dy := range c.offsetsY[rows.first:rows.end] {
+		y := estimates[0].y + dy
+		above, below := b.Sources[y/simd.Subpixels*pitch:], b.Sources[(y+simd.Subpixels-1)/simd.Subpixels*pitch:]
+		// Past the right edge the row starts again, which is right if it wraps, and has no weight if not.
+		for rest, from := r.row, firstColumn*b.Stride; len(rest) > 0; from = 0 {
+			n := min(len(rest), pitch-from)
+			simd.Blend(rest[:n], above[from:], below[from:], y%simd.Subpixels)
+			rest = rest[n:]
+		}
+		positions := r.positions
+		for _, e := range estimates {
+			n := e.columns.len()
+			simd.AddBlendedDistances(r.costs[e.firstCost+row*n:], b.Targets[e.pixel*b.Stride:][:b.Stride], r.row, positions[:n])
+			positions = positions[n:]
 		}
 	}
 }

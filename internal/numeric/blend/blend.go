@@ -4,6 +4,21 @@ package blend
 
 import "example.com/diffeolab/internal/numeric/texel"
 
+// Two sets dst to the texels that lie a share of the way from a to b.
+func Two(dst, a, b []texel.Texel, share float32) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	done := 0
+	if accelerated && len(dst) > 1 {
+		done = len(dst) &^ 1
+		twoVector(&dst[0], &a[0], &b[0], done, share)
+	}
+	for i := done; i < len(dst); i++ {
+		for channel, from := range a[i] {
+			dst[i][channel] = from + float32(share*(b[i][channel]-from))
+		}
+	}
+}
+
 // Three sets dst to side·before + (1 − 2·side)·centre + side·after, with centre's certainty.
 func Three(dst, before, centre, after []texel.Texel, side float32) {
 	before, centre, after = before[:len(dst)], centre[:len(dst)], after[:len(dst)]

@@ -8,8 +8,11 @@ import (
 
 var accelerated = cpu.X86.HasAVX2
 
-// threeVector takes an even, positive n.
+// twoVector and threeVector take an even, positive n.
 //
+//go:noescape
+func twoVector(dst, a, b *texel.Texel, n int, share float32)
+
 //go:noescape
 func threeVector(dst, before, centre, after *texel.Texel, n int, side float32)
 

@@ -1,6 +1,30 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// func twoVector(dst, a, b *texel.Texel, n int, share float32)
+TEXT ·twoVector(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), DI
+	MOVQ         a+8(FP), SI
+	MOVQ         b+16(FP), DX
+	MOVQ         n+24(FP), CX
+	VBROADCASTSS share+32(FP), Y14
+	SHLQ         $4, CX
+	XORQ         AX, AX
+
+loop:
+	VMOVUPS (SI)(AX*1), Y0
+	VMOVUPS (DX)(AX*1), Y1
+	VSUBPS  Y0, Y1, Y1
+	VMULPS  Y14, Y1, Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (DI)(AX*1)
+
+	ADDQ $32, AX
+	CMPQ AX, CX
+	JNE  loop
+	VZEROUPPER
+	RET
+
 // func threeVector(dst, before, centre, after *texel.Texel, n int, side float32)
 TEXT ·threeVector(SB), NOSPLIT, $0-44
 	MOVQ         dst+0(FP), DI

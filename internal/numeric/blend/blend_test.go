@@ -37,6 +37,7 @@ func TestKernelsEqualTheirTwins(t *testing.T) {
 			mixed, smooth := image(0), image(0)
 			palette.Weigh(mixed, &layers, keys)
 			Smooth(smooth, mixed, image(0), width, 0.2)
+			Two(mixed, mixed, layers[0], 0.3)
 			return append(mixed, smooth...)
 		}
 		if !slices.Equal(run(true), run(false)) {

@@ -72,6 +72,11 @@ func (s *Simulator) Motion(values, state []float64) model.Motion {
 	return model.Motion{Forward: s.meanMap([]transition{t}), Inverse: s.meanMap([]transition{t.reversed()})}
 }
 
+// Forward is Motion without the inverse.
+func (s *Simulator) Forward(values, state []float64) model.Map {
+	return s.meanMap([]transition{s.transition(values, state)})
+}
+
 // A transition is the views of the two frames of a pair.
 type transition struct{ before, after view }
 

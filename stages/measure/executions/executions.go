@@ -95,7 +95,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		if err != nil {
 			return err
 		}
-		known := geometry.Motion(step.Values, step.State).Forward
+		known := geometry.Forward(step.Values, step.State)
 		rows[i] = execution{predictor.Header().Method, step.Split.String(), k, step.Command,
 			floats.Norm(step.Values, 2), known.MeanMotion(), phi.MeanDistance(&known), meanCertainty(phi, &known), true}
 		return nil
