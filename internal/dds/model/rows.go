@@ -15,11 +15,11 @@ type row struct {
 	Direction string  `parquet:"direction,dict"`
 	X         int32   `parquet:"x,delta"`
 	Y         int32   `parquet:"y,delta"`
-	PhiX      float32 `parquet:"phi_x"`
-	PhiY      float32 `parquet:"phi_y"`
-	Certainty float32 `parquet:"certainty"`
-	Error     float32 `parquet:"error"`
-	Residual  float32 `parquet:"residual"`
+	PhiX      float32 `parquet:"phi_x,snappy"`
+	PhiY      float32 `parquet:"phi_y,snappy"`
+	Certainty float32 `parquet:"certainty,snappy"`
+	Error     float32 `parquet:"error,snappy"`
+	Residual  float32 `parquet:"residual,snappy"`
 }
 
 // A column says how to fill one field of the rows.
