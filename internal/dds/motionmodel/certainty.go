@@ -14,7 +14,7 @@ const (
 	// tolerance is the RMS difference over its channels, in grey levels, within which a pixel is right: 5% of full scale.
 	tolerance = 0.05 * 255
 	// clues is the number of things from which a cell's certainty is told: see cluesAt.
-	clues = 5
+	clues = 8
 )
 
 // measureContrast finds how much the painted layers differ near each cell. A misplaced pixel is wrong only where they do.
@@ -36,12 +36,12 @@ func (c *canvas) measureContrast() {
 	soften(c.contrast, c.spareCells, c.lattice)
 }
 
-// cluesAt returns a constant, a cell's haze, its fine and coarse contrast, and the plan's length, with which the
-// scene itself changes.
+// cluesAt returns a constant, a cell's haze, and its fine and coarse contrast. Each comes again times the plan's
+// length, since the scene itself changes in a long plan and they then tell less.
 func (c *canvas) cluesAt(cell int) [clues]float64 {
-	contrast := &c.contrast[cell]
+	contrast, haze, n := &c.contrast[cell], float64(c.cells[cell][doubt]), c.logSteps
 	fine, coarse := math.Log(1+float64(contrast[0])), math.Log(1+float64(contrast[1]))
-	return [clues]float64{1, float64(c.cells[cell][doubt]), fine, coarse, c.logSteps}
+	return [clues]float64{1, haze, fine, coarse, n, n * haze, n * fine, n * coarse}
 }
 
 func chance(odds, given *[clues]float64) float64 {
