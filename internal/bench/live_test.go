@@ -11,12 +11,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
+	"example.com/diffeolab/internal/format/sampledata"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/sim/simcamera"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 var goals = flag.Int("goals", 56, "the number of goals in BenchmarkPlan; 56 are one for each scene and tenth of overlap")
@@ -49,10 +52,15 @@ func servers(b *testing.B, c simcamera.Config) (ours, peer server, unseen *simca
 	c.Scenes, c.Seed = simcamera.SceneNames[1:], 301
 	unseen, err = simcamera.New(c)
 	must(b, err)
+	ours, peer = startBoth(b, model)
+	return ours, peer, unseen
+}
+
+func startBoth(b *testing.B, model string) (ours, peer server) {
 	binary, err := build()
 	must(b, err)
 	interpreter := cmp.Or(os.Getenv("DIFFEOLAB_PYTHON"), "python3")
-	return start(b, binary, "serve", model), start(b, interpreter, "-B", filepath.Join("peers", "live.py"), model), unseen
+	return start(b, binary, "serve", model, "--lag", "0"), start(b, interpreter, "-B", filepath.Join("peers", "live.py"), model)
 }
 
 func start(b *testing.B, name string, args ...string) server {
@@ -138,21 +146,42 @@ func (s server) reached(errands []simcamera.Errand, closed bool) (byOverlap [8]i
 // BenchmarkServe times observe and then predict, on colour frames of 160×120 that go both ways in the requests,
 // beside a script on DIS and cv2.remap. Both are timed from request to reply.
 func BenchmarkServe(b *testing.B) {
-	c := simcamera.Default()
-	c.Episodes = 1
-	ours, peer, world := servers(b, c)
-	typical := func(s server) func() float64 {
-		return func() float64 {
-			s.ask(`{"op": "reset"}`)
-			s.ask(`{"op": "observe", "image": %s}`, inline(world.Frame(0)))
-			var seconds []float64
-			for k, step := range world.Steps[:len(world.Steps)-1] {
-				observed := s.ask(`{"op": "observe", "image": %s, "command": %q}`, inline(world.Frame(k+1)), step.Command)
-				predicted := s.ask(`{"op": "predict", "commands": [%q], "inline": true}`, step.Command)
-				seconds = append(seconds, observed.Seconds+predicted.Seconds)
-			}
-			return median(seconds)
+	b.Run("maps", func(b *testing.B) {
+		c := simcamera.Default()
+		c.Episodes = 1
+		ours, peer, world := servers(b, c)
+		commands := lists.Map(world.Steps, func(step simcamera.Step) string { return step.Command })
+		race(b, ours.following(commands, world.Frame), peer.following(commands, world.Frame))
+	})
+	b.Run("recent-motion", func(b *testing.B) {
+		tub, dir := sampledata.Path(b, "donkey-warehouse"), b.TempDir()
+		diffeolab(b, dir, "learn", tub, "--name", "car")
+		diffeolab(b, dir, "learn", tub, "--until", "log", "--name", "converted")
+		log, err := robotlog.Open(filepath.Join(dir, "results", "converted", "log.parquet"))
+		must(b, err)
+		defer log.Close()
+		commands := lists.Map(log.Steps, func(step robotlog.Step) string { return step.Command })
+		recorded := func(k int) frame.Image {
+			im, err := log.Image(k)
+			must(b, err)
+			return im
 		}
+		ours, peer := startBoth(b, filepath.Join(dir, "results", "car", "model.parquet"))
+		race(b, ours.following(commands, recorded), peer.following(commands, recorded))
+	})
+}
+
+// following returns a function that gives the median seconds of observe and predict, up to the first break in a log.
+func (s server) following(commands []string, frameAt func(k int) frame.Image) func() float64 {
+	return func() float64 {
+		s.ask(`{"op": "reset"}`)
+		s.ask(`{"op": "observe", "image": %s}`, inline(frameAt(0)))
+		var seconds []float64
+		for k, command := range commands[:slices.Index(commands, "")] {
+			observed := s.ask(`{"op": "observe", "image": %s, "command": %q}`, inline(frameAt(k+1)), command)
+			predicted := s.ask(`{"op": "predict", "commands": [%q], "inline": true}`, command)
+			seconds = append(seconds, observed.Seconds+predicted.Seconds)
+		}
+		return median(seconds)
 	}
-	race(b, typical(ours), typical(peer))
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/parquetfile"
@@ -44,6 +46,11 @@ const (
 	worthCompressing = 0.75
 )
 
+// quickSnappy writes ordinary Snappy. The library's own encoder searches harder, and would hold up a conversion.
+type quickSnappy struct{ snappy.Codec }
+
+func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
+
 // Writer writes a log frame by frame, in constant memory.
 type Writer struct {
 	header  Header
@@ -73,9 +80,10 @@ func Create(path string, header Header) (*Writer, error) {
 
 // begin chooses the layout from the first frame.
 func (w *Writer) begin(pix []uint8) {
-	compressed, err := parquet.Snappy.Encode(nil, pix)
+	codec := new(quickSnappy)
+	compressed, err := codec.Encode(nil, pix)
 	if err == nil && float64(len(compressed)) <= worthCompressing*float64(len(pix)) {
-		w.options = append(w.options, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(compressedPageBytes))
+		w.options = append(w.options, parquet.Compression(codec), parquet.PageBufferSize(compressedPageBytes))
 	}
 	w.rows = parquet.NewGenericWriter[row](w.file, w.options...)
 }
