@@ -11,8 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"example.com/diffeolab/internal/format/recording"
 	"example.com/diffeolab/internal/format/sampledata"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/store/robotlog"
 )
 
 // BenchmarkPNG reports the CPU time of image/png over that of Decode. The two
@@ -22,16 +24,31 @@ func BenchmarkPNG(b *testing.B) {
 		"grey":   filepath.Join(sampledata.Path(b, "kitti-odometry"), "image_l", "*.png"),
 		"colour": filepath.Join(sampledata.Path(b, "donkey-warehouse"), "images", "*.jpg"),
 	} {
-		b.Run(name, func(b *testing.B) {
-			files := asPNG(b, pattern)
-			var ours, library time.Duration
-			for b.Loop() {
-				ours += cpuTime(b, files, func(data []byte) error { _, err := Decode(data); return err })
-				library += cpuTime(b, files, func(data []byte) error { _, err := frame.Decode(data); return err })
-			}
-			b.ReportMetric(float64(library)/float64(ours), "speedup")
-		})
+		b.Run(name, func(b *testing.B) { besideLibrary(b, asPNG(b, pattern), recording.Full) })
 	}
+}
+
+// BenchmarkJPEG is the same for image/jpeg, which can only decode at full size, over decoding at half size.
+func BenchmarkJPEG(b *testing.B) {
+	paths, _ := filepath.Glob(filepath.Join(sampledata.Path(b, "udacity-simulator"), "IMG", "*.jpg"))
+	var files [][]byte
+	for _, path := range paths[:20] {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			b.Fatal(err)
+		}
+		files = append(files, data)
+	}
+	besideLibrary(b, files, recording.Half)
+}
+
+func besideLibrary(b *testing.B, files [][]byte, detail recording.Detail) {
+	var ours, library time.Duration
+	for b.Loop() {
+		ours += cpuTime(b, files, func(data []byte) error { _, err := DecodeFor(data, robotlog.Camera, detail); return err })
+		library += cpuTime(b, files, func(data []byte) error { _, err := frame.Decode(data); return err })
+	}
+	b.ReportMetric(float64(library)/float64(ours), "speedup")
 }
 
 // asPNG loads the first few images that match a pattern, and encodes those that are not PNG.

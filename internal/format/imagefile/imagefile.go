@@ -1,9 +1,10 @@
 // Package imagefile decodes the images that recordings hold (PNG, JPEG, TIFF,
 // BMP, PGM, PPM and NumPy arrays), and makes streams of image files.
 //
-// Decoding PNG is most of the time that a folder takes to convert, so the
-// layouts that cameras write have a decoder here. In BenchmarkPNG, image/png
-// takes 1.8 times its CPU time, for grey 1241x376 and colour 160x120 frames alike.
+// Decoding is most of the time that a folder takes to convert, so the layouts of
+// PNG and JPEG that cameras write have decoders here, with their own inflater.
+// In BenchmarkPNG, image/png takes 2.7 times the CPU time. In BenchmarkJPEG,
+// image/jpeg takes 4 times that of decoding straight to half size.
 package imagefile
 
 import (
