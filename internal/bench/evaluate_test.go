@@ -25,6 +25,7 @@ method = "rddl"
 run = "evaluate"
 from = ["model", "log"]
 baselines = ["copy"]
+chaining = "in-view" # as the peer does
 `
 
 // BenchmarkEvaluate scores every window of a log at horizons 1, 2, 4 and 8, beside a script on cv2.remap. Our time

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -171,13 +170,18 @@ func BenchmarkServe(b *testing.B) {
 	})
 }
 
-// following returns a function that gives the median seconds of observe and predict, up to the first break in a log.
+// following returns a function that gives the median seconds of observe and predict over a log's pairs.
 func (s server) following(commands []string, frameAt func(k int) frame.Image) func() float64 {
 	return func() float64 {
-		s.ask(`{"op": "reset"}`)
-		s.ask(`{"op": "observe", "image": %s}`, inline(frameAt(0)))
 		var seconds []float64
-		for k, command := range commands[:slices.Index(commands, "")] {
+		for k, command := range commands {
+			if command == "" {
+				continue
+			}
+			if k == 0 || commands[k-1] == "" {
+				s.ask(`{"op": "reset"}`)
+				s.ask(`{"op": "observe", "image": %s}`, inline(frameAt(k)))
+			}
 			observed := s.ask(`{"op": "observe", "image": %s, "command": %q}`, inline(frameAt(k+1)), command)
 			predicted := s.ask(`{"op": "predict", "commands": [%q], "inline": true}`, command)
 			seconds = append(seconds, observed.Seconds+predicted.Seconds)
