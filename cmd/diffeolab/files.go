@@ -14,11 +14,11 @@ import (
 
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
+	"example.com/diffeolab/internal/dds/sequence"
 	"example.com/diffeolab/internal/format"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/ingest/framestream"
 	"example.com/diffeolab/internal/ingest/tolog"
-	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/stages/artifact"
 	"example.com/diffeolab/stages/model/kinds"
 )
@@ -60,7 +60,7 @@ func statesAt(ctx context.Context, p predict.Predictor, given []string, path, ca
 	} else if err != nil {
 		return nil, fmt.Errorf("the model depends on the robot's state, which the log does not give, so add --state: %w", err)
 	}
-	return []string{strings.Join(lists.Map(state, func(v float64) string { return fmt.Sprint(v) }), ",")}, nil
+	return []string{sequence.FormatState(state)}, nil
 }
 
 func readImage(path string, header model.Header) (frame.Image, error) {

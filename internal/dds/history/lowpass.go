@@ -3,8 +3,8 @@ package history
 import (
 	"math"
 
+	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/numeric/pages"
-	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
 )
 
@@ -44,10 +44,10 @@ func (p *Pairs) cellMeans(histories []byte, stride int, across, down [taps]int) 
 	pitch, margin := p.Width*stride, across[taps-1]
 	means := pages.Large(len(histories))
 	const rowsAtOnce = 16 // which share a buffer
-	parallel.Each((p.Height+rowsAtOnce-1)/rowsAtOnce, func(part int) {
+	linalg.ForBlocks(p.Height, rowsAtOnce, func(rows linalg.Span) {
 		padded := make([]byte, pitch+2*margin*stride)
 		from := func(x int) []byte { return padded[(margin+x)*stride:] }
-		for y := part * rowsAtOnce; y < min(p.Height, (part+1)*rowsAtOnce); y++ {
+		for y := rows.Start; y < rows.End; y++ {
 			average(from(0)[:pitch], func(k int) []byte { return histories[min(max(y+down[k], 0), p.Height-1)*pitch:] })
 			for i := range margin {
 				for _, x := range [2]int{-1 - i, p.Width + i} {

@@ -193,7 +193,7 @@ func (c *canvas) smear(dst, src []texel.Texel, spread *flow.Resampler, scale flo
 	one, other := c.spare[:len(dst)], ahead
 	texel.Warp(one, src, size.Width, ahead)
 	texel.Warp(other, src, size.Width, behind)
-	blend.Three(dst, one, one, other, 0.5)
+	blend.Two(dst, one, other, 0.5)
 }
 
 // soften blurs an image with [1 2 1]/4 each way. spare is at least as long.

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/diffeolab/internal/numeric/parallel"
+	"example.com/diffeolab/internal/numeric/linalg"
 )
 
 // scan scores every entry by how well it explains the goal at one scale.
 func (p *Planner) scan(start, goal *View, scale int) []float32 {
 	const chunk = 4096 // entries: worth a goroutine
 	scores := make([]float32, len(p.atlas))
-	parallel.Each((len(scores)+chunk-1)/chunk, func(n int) {
-		for e := n * chunk; e < min((n+1)*chunk, len(scores)); e++ {
+	linalg.ForBlocks(len(scores), chunk, func(entries linalg.Span) {
+		for e := entries.Start; e < entries.End; e++ {
 			scores[e] = p.atlas[e].agreement(start, goal, scale)
 		}
 	})

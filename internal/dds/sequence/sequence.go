@@ -46,6 +46,11 @@ func Parse(p predict.Predictor, commands, states []string) ([]predict.Action, er
 	return actions, nil
 }
 
+// FormatState writes a state so that ParseState reads it back exactly.
+func FormatState(state []float64) string {
+	return strings.Join(lists.Map(state, func(v float64) string { return fmt.Sprint(v) }), ",")
+}
+
 // ParseState reads one of Parse's states.
 func ParseState(p predict.Predictor, text string) ([]float64, error) {
 	read, logged := p.Inputs().StateNames, p.Header().TrainingLog().StateNames

@@ -30,11 +30,12 @@ const (
 )
 
 const (
-	// Up to exactSamples, every sample is a landmark, and the methods are exact.
-	exactSamples     = 2500
-	defaultLandmarks = 500
-	// defaultNodes bounds the neighbour graph, whose search takes quadratic time.
-	defaultNodes = 20000
+	// ExactSamples is the longest series whose every sample is a landmark, which makes the methods exact.
+	ExactSamples = 2500
+	// DefaultLandmarks is their number for a longer series.
+	DefaultLandmarks = 500
+	// DefaultNodes bounds the neighbour graph, whose search takes quadratic time.
+	DefaultNodes = 20000
 	// Kernel TICA solves a dense eigenproblem of this size, and overfits with more.
 	ticaLandmarks = 200
 	// defaultRidge keeps TICA from directions that are slow only because they hardly vary.
@@ -147,11 +148,11 @@ func (s Settings) withDefaults(samples int) Settings {
 	if s.Method == TICA || s.Method == KernelTICA {
 		s.Lag, s.Ridge = cmp.Or(s.Lag, LagFor(s.Smoothing)), cmp.Or(s.Ridge, defaultRidge)
 	}
-	if samples > exactSamples {
-		s.Landmarks = cmp.Or(s.Landmarks, defaultLandmarks)
+	if samples > ExactSamples {
+		s.Landmarks = cmp.Or(s.Landmarks, DefaultLandmarks)
 	}
 	if s.Method == Isomap || s.Method == STIsomap {
-		s.Nodes = min(max(cmp.Or(s.Nodes, defaultNodes), s.Dim+2), samples)
+		s.Nodes = min(max(cmp.Or(s.Nodes, DefaultNodes), s.Dim+2), samples)
 		samples = s.Nodes
 	}
 	s.Landmarks = min(max(cmp.Or(s.Landmarks, samples), s.Dim+2), samples)

@@ -108,7 +108,7 @@ func misfit(embedding *mat.Dense, truth []float64) float64 {
 }
 
 func TestLandmarksUnrollAnArc(t *testing.T) {
-	x, angles := arc(exactSamples + 100)
+	x, angles := arc(ExactSamples + 100)
 	for _, method := range []Method{Isomap, STIsomap} {
 		m := fit(t, x, nil, Settings{Method: method, Dim: 1, Nodes: 1000, Landmarks: 20, Window: 1})
 		if a, b := misfit(m.Embedding, angles), misfit(m.Apply(NewSamples(x, nil)), angles); a > 1e-6 || b > 1e-6 {

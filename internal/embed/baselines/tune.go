@@ -90,7 +90,7 @@ func Tune(ctx context.Context, samples *Samples, s Settings, exhaustive bool, lo
 	h.tryGrid(first, gridAxes, coarse)
 	for h.walk(false) {
 	}
-	h.start.Landmarks = defaultLandmarks
+	h.start.Landmarks = DefaultLandmarks
 	if s.Method == KernelTICA {
 		h.start.Landmarks = ticaLandmarks
 	}

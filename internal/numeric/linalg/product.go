@@ -101,9 +101,7 @@ func addMul(c *mat.Dense, a, b mat.Matrix, upper bool) {
 	case rows <= rowBlock && depth >= 8*depthBlock:
 		p.addByDepth(rows)
 	default:
-		parallel.Each((rows+rowBlock-1)/rowBlock, func(i int) {
-			p.addRows(i*rowBlock, min((i+1)*rowBlock, rows))
-		})
+		ForBlocks(rows, rowBlock, func(s Span) { p.addRows(s.Start, s.End) })
 	}
 }
 

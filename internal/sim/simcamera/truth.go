@@ -68,8 +68,8 @@ func (s *Simulator) Truth() (*model.Model, []Fit) {
 
 // Motion returns the exact maps of changing the joints by values from state, both in the order of Joints.
 func (s *Simulator) Motion(values, state []float64) model.Motion {
-	t := s.transition(values, state)
-	return model.Motion{Forward: s.meanMap([]transition{t}), Inverse: s.meanMap([]transition{t.reversed()})}
+	back := s.transition(values, state).reversed()
+	return model.Motion{Forward: s.Forward(values, state), Inverse: s.meanMap([]transition{back})}
 }
 
 // Forward is Motion without the inverse.

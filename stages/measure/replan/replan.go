@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"example.com/diffeolab/internal/dds/live"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/dds/score"
+	"example.com/diffeolab/internal/dds/sequence"
 	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/stats"
 	"example.com/diffeolab/internal/store/robotlog"
@@ -128,8 +128,7 @@ func planBetween(ctx context.Context, session *live.Session, log *robotlog.Log, 
 		return live.Plan{}, err
 	}
 	session.Reset()
-	typed := strings.Join(lists.Map(state, func(x float64) string { return fmt.Sprint(x) }), ",")
-	if _, err := session.Observe(start, "", typed); err != nil {
+	if _, err := session.Observe(start, "", sequence.FormatState(state)); err != nil {
 		return live.Plan{}, err
 	}
 	return session.Plan(ctx, goal)
