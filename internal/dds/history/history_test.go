@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/numeric/simd"
 	"example.com/diffeolab/internal/store/robotlog"
 )
 
@@ -47,8 +46,13 @@ func TestDistancesEqualSumsOverFrames(t *testing.T) {
 						want += max(d, -d)
 					}
 				}
-				got := pairs.Distances(nil, []simd.Probe{{Target: uint32(target), Source: uint32(source)}}, 1)[0]
-				swapped := pairs.Swapped().Distances(nil, []simd.Probe{{Target: uint32(source), Source: uint32(target)}}, 1)[0]
+				distance := func(p *Pairs, target, source int) uint64 {
+					lists := Lists{Sources: []uint32{uint32(source)}}
+					lists.End(target)
+					lists.Measure(p, OnePixel)
+					return lists.Costs[0].Distance()
+				}
+				got, swapped := distance(pairs, target, source), distance(pairs.Swapped(), source, target)
 				if got != uint64(want) || swapped != got {
 					t.Fatalf("%+v: distances are %d and %d, want %d", c, got, swapped, want)
 				}

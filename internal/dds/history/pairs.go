@@ -12,7 +12,6 @@ import (
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/pages"
-	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // residentBytes is the most that one command's histories may keep in memory.
@@ -89,17 +88,6 @@ func (p *Pairs) Visit(use func(number int, block *Block)) {
 			pages.Release(p.Blocks[i].Targets)
 		}
 	}
-}
-
-// Distances returns, for each probe, the L1 distance between the histories of
-// the span pixels that start at its target and at its source. It reuses buffer.
-func (p *Pairs) Distances(buffer []uint64, probes []simd.Probe, span int) []uint64 {
-	costs := slices.Grow(buffer[:0], len(probes))[:len(probes)]
-	clear(costs)
-	p.Visit(func(_ int, b *Block) {
-		simd.AddDistances(costs, b.Targets, b.Sources, probes, b.Stride, span*b.Stride)
-	})
-	return costs
 }
 
 // Column returns the column that x stands for, and whether there is one.

@@ -10,7 +10,6 @@ import (
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/parallel"
-	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // Impossible is the cost of a source that is out of view or out of reach.
@@ -97,36 +96,36 @@ type trial struct{ match, dx, dy int32 }
 
 type scratch struct {
 	trials []trial
-	probes []simd.Probe
-	costs  []uint64
+	lists  history.Lists
 }
 
 // Improve replaces matches[i] by the first of its candidates that costs least,
 // if that is less than its present cost. Of matches, candidates may read only the i-th.
 func (m *Matcher) Improve(ctx context.Context, matches []Match, candidates func(i int, try func(dx, dy int))) error {
-	rows := 2*m.radius + 1
+	patch := history.Patch{Width: 2*m.radiusX + 1, Rows: 2*m.radius + 1, Pitch: m.rowStep * m.pairs.Width}
 	return parallel.Batches(ctx, len(matches), m.pairs.Batch()/8, func(s *scratch, start, end int) {
-		s.trials, s.probes = s.trials[:0], s.probes[:0]
+		s.trials = s.trials[:0]
+		s.lists.Reset()
 		var i int
+		var listed uint32
 		try := func(dx, dy int) {
-			if first, ok := m.firstRow(matches[i].X, matches[i].Y, dx, dy); ok {
-				s.trials = append(s.trials, trial{int32(i), int32(dx), int32(dy)})
-				for row := range rows {
-					down := uint32(row * m.rowStep * m.pairs.Width)
-					s.probes = append(s.probes, simd.Probe{Target: first.Target + down, Source: first.Source + down})
-				}
+			target, source, ok := m.corners(matches[i].X, matches[i].Y, dx, dy)
+			if !ok {
+				return
 			}
+			if target != listed {
+				s.lists.End(int(listed))
+			}
+			listed, s.lists.Sources = target, append(s.lists.Sources, source)
+			s.trials = append(s.trials, trial{int32(i), int32(dx), int32(dy)})
 		}
 		for i = start; i < end; i++ {
 			candidates(i, try)
 		}
-		s.costs = m.pairs.Distances(s.costs, s.probes, 2*m.radiusX+1)
+		s.lists.End(int(listed))
+		s.lists.Measure(m.pairs, patch)
 		for k, t := range s.trials {
-			var cost uint64
-			for _, part := range s.costs[k*rows:][:rows] {
-				cost += part
-			}
-			if best := &matches[t.match]; cost < best.Cost {
+			if best, cost := &matches[t.match], s.lists.Costs[k].Distance(); cost < best.Cost {
 				best.DX, best.DY, best.Cost = int(t.dx), int(t.dy), cost
 			}
 		}
@@ -142,12 +141,12 @@ func (m *Matcher) Costs(ctx context.Context, matches []Match, displacement func(
 	return others, m.Improve(ctx, others, func(i int, try func(dx, dy int)) { try(displacement(others[i].X, others[i].Y)) })
 }
 
-// firstRow returns the top left corners of a patch and its source, having slid
+// corners returns the top left corners of a patch and its source, having slid
 // them together until both lie within the frame.
-func (m *Matcher) firstRow(x, y, dx, dy int) (simd.Probe, bool) {
+func (m *Matcher) corners(x, y, dx, dy int) (target, source uint32, ok bool) {
 	p := m.pairs
 	if _, inView := p.Pixel(x+dx, y+dy); !inView || max(dx, -dx) > m.reach.X || max(dy, -dy) > m.reach.Y {
-		return simd.Probe{}, false
+		return 0, 0, false
 	}
 	if !p.WrapX {
 		x = slide(x, dx, m.radiusX, p.Width)
@@ -155,7 +154,7 @@ func (m *Matcher) firstRow(x, y, dx, dy int) (simd.Probe, bool) {
 	y = slide(y, dy, m.radius*m.rowStep, p.Height)
 	target, targetFits := p.Pixel(x, y)
 	source, sourceFits := p.Pixel(x+dx, y+dy)
-	return simd.Probe{Target: target, Source: source}, targetFits && sourceFits
+	return target, source, targetFits && sourceFits
 }
 
 // slide returns the start of the span about centre that ends within side, both

@@ -2,12 +2,10 @@ package pddl
 
 import (
 	"context"
-	"math"
 
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/numeric/parallel"
-	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // cellSide is small enough for a cell's pixels to have similar histories.
@@ -53,31 +51,30 @@ type member struct {
 	toCentre int64
 }
 
-// spread measures the cells in one side of the pairs. If unbounded, it makes
-// them so wide that they rule nothing out.
-func (g cells) spread(ctx context.Context, p *history.Pairs, unbounded bool) ([]spread, error) {
+// spread measures the cells in one side of the pairs.
+func (g cells) spread(ctx context.Context, p *history.Pairs) ([]spread, error) {
 	spreads := make([]spread, len(g.all))
-	return spreads, parallel.Batches(ctx, len(g.all), p.Batch(), func(r *round, first, end int) {
-		r.reserve((end - first) * cellPixels)
-		n := 0
-		for c := first; c < end; c++ {
-			cell := g.all[c]
-			spreads[c].count, spreads[c].members[0].pixel = 1, cell.centre
+	return spreads, parallel.Batches(ctx, len(g.all), p.Batch(), func(l *history.Lists, first, end int) {
+		l.Reset()
+		for _, cell := range g.all[first:end] {
 			for y := cell.top; y < cell.bottom; y++ {
 				for x := cell.left; x < cell.right; x++ {
-					r.links[n], r.probes[n] = link{cell: int32(c)}, simd.Probe{Target: uint32(y*p.Width + x), Source: cell.centre}
-					n += one(x != cell.x || y != cell.y)
+					if x != cell.x || y != cell.y {
+						l.Sources = append(l.Sources, uint32(y*p.Width+x))
+					}
 				}
 			}
+			l.End(int(cell.centre))
 		}
-		r.compute(p, n)
-		for k, l := range r.links {
-			s, distance := &spreads[l.cell], int64(r.costs[k])
-			if unbounded {
-				distance = math.MaxInt64 / 4
+		l.Measure(p, history.OnePixel)
+		for c := first; c < end; c++ {
+			s := &spreads[c]
+			s.count, s.members[0].pixel = 1, g.all[c].centre
+			for k, last := l.Span(c - first); k < last; k++ {
+				distance := int64(l.Costs[k].Distance())
+				s.members[s.count] = member{l.Sources[k], distance}
+				s.count, s.radius = s.count+1, max(s.radius, distance)
 			}
-			s.members[s.count] = member{r.probes[k].Target, distance}
-			s.count, s.radius = s.count+1, max(s.radius, distance)
 		}
 	})
 }

@@ -4,7 +4,9 @@ package pddl
 import (
 	"context"
 	"math"
+	"slices"
 
+	"example.com/diffeolab/internal/dds/grid"
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/match"
 	"example.com/diffeolab/internal/dds/model"
@@ -35,16 +37,32 @@ func (o Learner) Accumulators(p *history.Pairs) int {
 //
 // A candidate whose bound exceeds a cost already seen can neither win nor tie.
 func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
+	if o.Exhaustive {
+		return tryAll(ctx, p, window.Reach(p, o.Delta))
+	}
 	search := exactSearch{Pairs: p, reach: window.Reach(p, o.Delta), cells: newCells(p.Size)}
 	search.phi = model.Identity(p.Size, p.WrapX)
 	var err error
-	if search.targets, err = search.cells.spread(ctx, p.TargetsOnly(), o.Exhaustive); err != nil {
+	if search.targets, err = search.cells.spread(ctx, p.TargetsOnly()); err != nil {
 		return model.Map{}, err
 	}
-	if search.sources, err = search.cells.spread(ctx, p.Swapped().TargetsOnly(), o.Exhaustive); err != nil {
+	if search.sources, err = search.cells.spread(ctx, p.Swapped().TargetsOnly()); err != nil {
 		return model.Map{}, err
 	}
 	return search.phi, parallel.Batches(ctx, len(search.cells.all), max(1, p.Batch()/64), search.solve)
+}
+
+func tryAll(ctx context.Context, p *history.Pairs, reach match.Reach) (model.Map, error) {
+	var across, down []int
+	for dx := -reach.X; dx <= reach.X; dx++ {
+		if p.Shortest(dx) == dx {
+			across = append(across, dx*simd.Subpixels)
+		}
+	}
+	for dy := -reach.Y; dy <= reach.Y; dy++ {
+		down = append(down, dy*simd.Subpixels)
+	}
+	return grid.Search(ctx, []grid.Cycle{grid.NewCycle(p, across, down, true)})
 }
 
 type exactSearch struct {
@@ -76,11 +94,25 @@ func (e *exactSearch) consider(w *winner, source uint32, cost int64) {
 	}
 }
 
+// A round's sources are the centres of cells.
+type round struct {
+	history.Lists
+	cells []int32
+}
+
+// A bound is E(s₀, v₀) less the radius of the source's cell.
+type bound struct {
+	cost         int64
+	centre, cell int32
+}
+
 type exactScratch struct {
 	winners     []winner
 	firstWinner []int // of each cell in the batch, and then the end
 	// The rounds: centres with centres, pixels with centres, and pixels with pixels.
-	centres, halfway, pixels round
+	centres, halfway round
+	pixels           history.Lists
+	hopeful          []bound
 	// lastX and lastY are a displacement that won in the last batch.
 	lastX, lastY int
 }
@@ -109,96 +141,130 @@ func (e *exactSearch) solve(s *exactScratch, first, end int) {
 
 // compareCentres computes E(s₀, v₀) for every source cell that a target cell's windows may touch.
 func (e *exactSearch) compareCentres(s *exactScratch, targets []cell) {
-	r, n := &s.centres, 0
-	r.reserve(len(targets)*(2*e.reach.Y/cellSide+3)*min(e.cells.columns, 2*e.reach.X/cellSide+4) + 1)
-	for t, target := range targets {
+	r := &s.centres
+	r.Reset()
+	r.cells = r.cells[:0]
+	for _, target := range targets {
 		for column, source := range e.cells.all[:e.cells.columns] {
 			if abs(e.Shortest(source.x-target.x)) >= e.reach.X+cellSide {
 				continue
 			}
 			for row := max(0, target.top-e.reach.Y) / cellSide; row <= min(e.Height-1, target.bottom-1+e.reach.Y)/cellSide; row++ {
 				c := row*e.cells.columns + column
-				r.links[n], r.probes[n] = link{int32(t), int32(c)}, simd.Probe{Target: target.centre, Source: e.sources[c].members[0].pixel}
-				n++
+				r.Sources, r.cells = append(r.Sources, e.cells.all[c].centre), append(r.cells, int32(c))
 			}
 		}
+		r.End(int(target.centre))
 	}
-	r.compute(e.Pairs, n)
+	r.Measure(e.Pairs, history.OnePixel)
 }
 
 // guess gives each pixel a cost to beat: from staying put, from the last
 // winner, and from around the displacement that suits its cell's centre.
 func (e *exactSearch) guess(s *exactScratch, targets []cell) {
-	r, n := &s.pixels, 0
-	r.reserve(11*len(s.winners) + 1)
-	for t, k := 0, 0; t < len(targets); t++ {
-		best := k
-		for ; k < len(s.centres.links) && int(s.centres.links[k].target) == t; k++ {
-			if s.centres.costs[k] < s.centres.costs[best] {
-				best = k
-			}
-		}
-		source := &e.cells.all[s.centres.links[best].cell]
-		dx, dy := source.x-targets[t].x, source.y-targets[t].y
-		for i := s.firstWinner[t]; i < s.firstWinner[t+1]; i++ {
-			w := &s.winners[i]
+	l := &s.pixels
+	l.Reset()
+	for t, target := range targets {
+		start, end := s.centres.Span(t)
+		costs := s.centres.Costs[start:end]
+		source := &e.cells.all[s.centres.cells[start+slices.Index(costs, slices.Min(costs))]]
+		dx, dy := source.x-target.x, source.y-target.y
+		for _, w := range s.winners[s.firstWinner[t]:s.firstWinner[t+1]] {
 			try := func(dx, dy int) {
-				source, inView := e.Pixel(w.x+dx, w.y+dy)
-				r.links[n], r.probes[n] = link{target: int32(i)}, simd.Probe{Target: w.pixel, Source: source}
-				n += one(inView)
+				if source, inView := e.Pixel(w.x+dx, w.y+dy); inView {
+					l.Sources = append(l.Sources, source)
+				}
 			}
 			try(0, 0)
 			try(s.lastX, s.lastY)
 			for around := range 9 {
 				try(dx+around%3-1, dy+around/3-1)
 			}
+			l.End(int(w.pixel))
 		}
 	}
-	e.judge(s, r, n)
+	e.judge(s, l)
 }
 
 // comparePixelsWithCentres computes E(s, v₀) wherever the looser bound leaves hope.
 func (e *exactSearch) comparePixelsWithCentres(s *exactScratch) {
-	r, n := &s.halfway, 0
-	r.reserve(len(s.centres.links)*cellPixels + 1)
-	for k, l := range s.centres.links {
-		source, first := &e.sources[l.cell], s.firstWinner[l.target]
-		bound, winners := int64(s.centres.costs[k])-source.radius, s.winners[first:s.firstWinner[l.target+1]]
+	r := &s.halfway
+	r.Reset()
+	r.cells = r.cells[:0]
+	for t := range len(s.firstWinner) - 1 {
+		winners, most := s.winners[s.firstWinner[t]:s.firstWinner[t+1]], int64(0)
 		for i := range winners {
-			w := &winners[i]
-			r.links[n], r.probes[n] = link{int32(first + i), l.cell}, simd.Probe{Target: w.pixel, Source: source.members[0].pixel}
-			n += one(bound <= w.cost+w.toCentre)
+			most = max(most, winners[i].cost+winners[i].toCentre)
+		}
+		start, end := s.centres.Span(t)
+		hopeful, n := extended(s.hopeful[:0], end-start), 0
+		for k := start; k < end; k++ {
+			cell := s.centres.cells[k]
+			hopeful[n] = bound{int64(s.centres.Costs[k].Distance()) - e.sources[cell].radius, int32(s.centres.Sources[k]), cell}
+			n += one(hopeful[n].cost <= most)
+		}
+		s.hopeful = hopeful[:n]
+		for _, w := range winners {
+			n := len(r.Sources)
+			sources, cells := extended(r.Sources, len(s.hopeful)), extended(r.cells, len(s.hopeful))
+			for _, b := range s.hopeful {
+				sources[n], cells[n] = uint32(b.centre), b.cell
+				n += one(b.cost <= w.cost+w.toCentre)
+			}
+			r.Sources, r.cells = sources[:n], cells[:n]
+			r.End(int(w.pixel))
 		}
 	}
-	e.judge(s, r, n)
+	e.judge(s, &r.Lists)
 }
 
 // compareSurvivors computes E(s, v) wherever the tighter bound leaves hope.
 func (e *exactSearch) compareSurvivors(s *exactScratch) {
-	r, n := &s.pixels, 0
-	r.reserve(len(s.halfway.links)*cellPixels + 1)
-	for k, l := range s.halfway.links {
-		w, source := &s.winners[l.target], &e.sources[l.cell]
-		excess := int64(s.halfway.costs[k]) - w.cost
-		if excess > source.radius {
-			continue
+	l := &s.pixels
+	l.Reset()
+	for i, w := range s.winners {
+		start, end := s.halfway.Span(i)
+		n, sources := len(l.Sources), extended(l.Sources, (end-start)*cellPixels)
+		for k := start; k < end; k++ {
+			source, excess := &e.sources[s.halfway.cells[k]], int64(s.halfway.Costs[k].Distance())-w.cost
+			if excess > source.radius {
+				continue
+			}
+			for _, m := range source.members[1:source.count] {
+				sources[n] = m.pixel
+				n += one(excess <= m.toCentre)
+			}
 		}
-		for _, m := range source.members[1:source.count] {
-			r.links[n], r.probes[n] = l, simd.Probe{Target: w.pixel, Source: m.pixel}
-			n += one(excess <= m.toCentre)
-		}
+		l.Sources = sources[:n]
+		l.End(int(w.pixel))
 	}
-	e.judge(s, r, n)
+	e.judge(s, l)
 }
 
-// judge computes the first n costs of a round whose targets are pixels, and updates the winners.
-func (e *exactSearch) judge(s *exactScratch, r *round, n int) {
-	r.compute(e.Pairs, n)
-	for k, l := range r.links {
-		if w := &s.winners[l.target]; int64(r.costs[k]) <= w.cost {
-			e.consider(w, r.probes[k].Source, int64(r.costs[k]))
+// judge measures lists that are one to a winner, and updates the winners.
+func (e *exactSearch) judge(s *exactScratch, l *history.Lists) {
+	l.Measure(e.Pairs, history.OnePixel)
+	for i := range s.winners {
+		w := &s.winners[i]
+		start, end := l.Span(i)
+		for k, cost := range l.Costs[start:end] {
+			if distance := int64(cost.Distance()); distance <= w.cost {
+				e.consider(w, l.Sources[start+k], distance)
+			}
 		}
 	}
+}
+
+// extended returns s with n more entries, whose values are arbitrary.
+func extended[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
+
+// one returns 1 if keep is true. Whether a bound holds is a coin toss to the
+// branch predictor, so entries are always written, and kept by counting them.
+func one(keep bool) int {
+	if keep {
+		return 1
+	}
+	return 0
 }
 
 func abs(n int) int { return max(n, -n) }

@@ -19,7 +19,6 @@ import (
 	"example.com/diffeolab/internal/dds/match"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/numeric/parallel"
-	"example.com/diffeolab/internal/numeric/simd"
 )
 
 // Learn returns φ and φ⁻¹, looking for motion within reach. The two directions
@@ -81,16 +80,18 @@ func (s *scene) finish() model.Map {
 		layer.unfold()
 	}
 	phi := model.Identity(s.Size, s.WrapX)
-	probes := make([]simd.Probe, s.Pixels())
-	for i := range probes {
+	var lists history.Lists
+	for i := range s.Pixels() {
 		x, y := s.source(i%s.Width, i/s.Width)
 		phi.X[i], phi.Y[i] = float32(x), float32(y)
 		x, y = phi.Nearest(x, y)
 		nearest, _ := s.Pixel(int(math.Round(x)), int(math.Round(y)))
-		probes[i] = simd.Probe{Target: uint32(i), Source: nearest}
+		lists.Sources = append(lists.Sources, nearest)
+		lists.End(i)
 	}
-	for i, cost := range s.Distances(nil, probes, 1) {
-		phi.Residual[i] = float32(s.MeanDifference(cost))
+	lists.Measure(s.Pairs, history.OnePixel)
+	for i, cost := range lists.Costs {
+		phi.Residual[i] = float32(s.MeanDifference(cost.Distance()))
 	}
 	return phi
 }

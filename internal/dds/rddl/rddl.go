@@ -2,27 +2,21 @@
 package rddl
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"slices"
 
+	"example.com/diffeolab/internal/dds/grid"
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
-	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
-	"example.com/diffeolab/internal/numeric/stats"
 )
 
 // FinestResolution is the smallest spacing that RDDL can be asked for, in pixels.
 const FinestResolution = 2.0 / simd.Subpixels
 
-// MaxGrid is the largest grid whose candidates can be ranked in rankBits.
-const (
-	MaxGrid  = 255
-	rankBits = 16
-)
+// MaxGrid is the largest grid allowed.
+const MaxGrid = 255
 
 // A Learner refines a grid of candidates for each pixel. Cycle j
 // tries Grid × Grid candidates that cover a window of width Delta·Lambdaʲ about
@@ -58,75 +52,56 @@ func (o Learner) Accumulators(p *history.Pairs) int { return p.Pixels() * o.Grid
 
 // Learn returns the estimate of the last cycle.
 func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error) {
-	return o.run(ctx, p, o.plan(p))
+	return grid.Search(ctx, o.plan(p))
 }
 
 // BothWays learns φ and, from the swapped pairs, φ⁻¹. They share the first cycle's averages.
 func (o Learner) BothWays(ctx context.Context, p *history.Pairs) (m model.Motion, err error) {
 	cycles := o.plan(p)
-	if m.Forward, err = o.run(ctx, p, cycles); err != nil {
+	if m.Forward, err = grid.Search(ctx, cycles); err != nil {
 		return m, err
 	}
 	for j := range cycles {
-		cycles[j].pairs = cycles[j].pairs.Swapped()
+		cycles[j].Pairs = cycles[j].Pairs.Swapped()
 	}
-	m.Inverse, err = o.run(ctx, p, cycles)
+	m.Inverse, err = grid.Search(ctx, cycles)
 	return m, err
 }
 
-func (o Learner) run(ctx context.Context, p *history.Pairs, cycles []cycle) (model.Map, error) {
-	phi := model.Identity(p.Size, p.WrapX)
-	// A larger grid takes fewer pixels at once, so that their candidates stay in the cache.
-	batch := max(1, min(p.Batch(), p.Batch()*256/(o.Grid*o.Grid)))
-	return phi, parallel.Batches(ctx, p.Pixels(), batch, func(r *refinement, first, end int) {
-		r.start(p.Width, first, end)
-		for _, c := range cycles {
-			r.refine(c)
-		}
-		for _, e := range r.estimates {
-			phi.X[e.pixel], phi.Y[e.pixel] = float32(e.x)/simd.Subpixels, float32(e.y)/simd.Subpixels
-			phi.Residual[e.pixel] = float32(r.MeanDifference(e.cost))
-		}
-	})
+// A Search is one cycle of RDDL at one pixel. Its area is Grid spacings wide.
+type Search struct {
+	grid.Step
+	SpacingX, SpacingY float64
 }
 
-// A cycle is one round's pattern of candidates. Lengths are in subpixels.
-type cycle struct {
-	pairs              *history.Pairs
-	offsetsX, offsetsY []int
-	whole              bool
-	// Ties go by closeness to the centre. closeness gives each candidate's
-	// rank, in raster order, and byCloseness lists them by rank.
-	closeness   []uint64
-	byCloseness []int
+// TracePixel runs RDDL for the pixel at (x, y), and returns every cycle's search.
+func (o Learner) TracePixel(p *history.Pairs, x, y int) (searches []Search) {
+	for j, step := range grid.Trace(o.plan(p), x, y) {
+		spacingX, spacingY := o.Spacing(p.Size, j)
+		searches = append(searches, Search{step, spacingX, spacingY})
+	}
+	return searches
 }
 
-func (o Learner) plan(p *history.Pairs) []cycle {
-	cycles := make([]cycle, o.Cycles(p.Size))
+func (o Learner) plan(p *history.Pairs) []grid.Cycle {
+	cycles := make([]grid.Cycle, o.Cycles(p.Size))
 	for j := range cycles {
 		x, y := o.Spacing(p.Size, j)
-		c := cycle{pairs: p, whole: min(x, y) >= 1, closeness: make([]uint64, o.Grid*o.Grid)}
+		pairs, whole := p, min(x, y) >= 1
 		const leastCell = 2 // pixels; in a smaller cell, every source adjoins a candidate
 		if j == 0 && max(x, y) > leastCell {
-			c.pairs = p.LowPassed(x, y)
+			pairs = p.LowPassed(x, y)
 		}
 		unit := 1.0
-		if c.whole {
+		if whole {
 			unit = simd.Subpixels
 		}
+		var across, down []int
 		for k := range o.Grid {
 			steps := (float64(k) - float64(o.Grid-1)/2) * simd.Subpixels / unit
-			c.offsetsX = append(c.offsetsX, int(unit*math.Round(steps*x)))
-			c.offsetsY = append(c.offsetsY, int(unit*math.Round(steps*y)))
+			across, down = append(across, int(unit*math.Round(steps*x))), append(down, int(unit*math.Round(steps*y)))
 		}
-		order := stats.Indices(len(c.closeness))
-		squared := func(k int) int { x, y := c.offsetsX[k%o.Grid], c.offsetsY[k/o.Grid]; return x*x + y*y }
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(squared(a), squared(b)) })
-		for rank, k := range order {
-			c.closeness[k] = uint64(rank)
-		}
-		c.byCloseness = order
-		cycles[j] = c
+		cycles[j] = grid.NewCycle(pairs, across, down, whole)
 	}
 	return cycles
 }

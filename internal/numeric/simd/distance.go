@@ -1,32 +1,73 @@
 package simd
 
-// A Probe pairs the history of a target pixel with that of a source pixel.
-type Probe struct{ Target, Source uint32 }
+import "math"
 
-// AddDistances adds to costs[i] the L1 distance between the length bytes that
-// start at targets[probes[i].Target*stride] and at sources[probes[i].Source*stride].
-func AddDistances(costs []uint64, targets, sources []byte, probes []Probe, stride, length int) {
-	if len(probes) == 0 {
-		return
-	}
-	var last Probe
-	for _, p := range probes {
-		last = Probe{max(last.Target, p.Target), max(last.Source, p.Source)}
-	}
-	require(aligned(length) && stride >= 0 && len(costs) >= len(probes) &&
-		int(last.Target)*stride+length <= len(targets) && int(last.Source)*stride+length <= len(sources))
-	active.distances(costs, targets, sources, probes, stride, length)
+// A Cost is a distance above a rank, so that the least of some costs also settles their ties.
+type Cost uint64
+
+const rankBits = 28
+
+// NoCost is above every cost.
+const NoCost Cost = math.MaxUint64
+
+// Distance returns the sum of absolute differences.
+func (c Cost) Distance() uint64 { return uint64(c >> rankBits) }
+
+// Rank returns the number that the cost started from.
+func (c Cost) Rank() int { return int(c & (1<<rankBits - 1)) }
+
+// longestTarget keeps a distance within 21 bits, so that three share a word.
+const longestTarget = 8192
+
+// A Grid lists the sources to compare with one target. That of row i and column j is the pixel
+// Rows[i] + Columns[j], and its cost is Costs[i*Pitch+j].
+type Grid struct {
+	Rows, Columns []uint32
+	Costs         []Cost
+	Pitch         int
 }
 
-func distancesPlain(costs []uint64, targets, sources []byte, probes []Probe, stride, length int) {
-	for i, p := range probes {
-		target, source := targets[int(p.Target)*stride:][:length], sources[int(p.Source)*stride:][:length]
-		sum := 0
-		for k, value := range target {
-			sum += distance(value, source[k])
-		}
-		costs[i] += uint64(sum)
+// check returns the largest row and column.
+func (g *Grid) check(target []byte) (lastRow, lastColumn int) {
+	require(aligned(len(target)) && len(target) <= longestTarget && len(g.Rows) > 0 && len(g.Columns) > 0 &&
+		g.Pitch >= 0 && (len(g.Rows)-1)*g.Pitch+len(g.Columns) <= len(g.Costs))
+	return largest(g.Rows), largest(g.Columns)
+}
+
+func largest(values []uint32) int {
+	var last uint32
+	for _, v := range values {
+		last = max(last, v)
 	}
+	return int(last)
+}
+
+// AddDistances adds to each cost the L1 distance between target and as many bytes of sources, whose
+// pixels lie stride bytes apart. It returns the least of those costs. The grid must not be empty.
+func (g *Grid) AddDistances(target, sources []byte, stride int) Cost {
+	row, column := g.check(target)
+	require(stride >= 0 && (row+column)*stride+len(target) <= len(sources))
+	return active.distances(g, target, sources, stride)
+}
+
+func distancesPlain(g *Grid, target, sources []byte, stride int) Cost {
+	return g.addEach(func(row, column int) (sum int) {
+		for k, value := range sources[(row+column)*stride:][:len(target)] {
+			sum += distance(value, target[k])
+		}
+		return sum
+	})
+}
+
+func (g *Grid) addEach(measure func(row, column int) int) Cost {
+	least := NoCost
+	for i, row := range g.Rows {
+		for j, column := range g.Columns {
+			g.Costs[i*g.Pitch+j] += Cost(measure(int(row), int(column))) << rankBits
+			least = min(least, g.Costs[i*g.Pitch+j])
+		}
+	}
+	return least
 }
 
 func distance(a, b byte) int {
@@ -34,49 +75,25 @@ func distance(a, b byte) int {
 	return max(d, -d)
 }
 
-// Subpixels is the number of positions between one pixel and the next.
-const Subpixels = 64
-
-// Blend sets dst to the bytes that lie weight/Subpixels of the way from a to b.
-func Blend(dst, a, b []byte, weight int) {
-	require(aligned(len(dst)) && len(a) >= len(dst) && len(b) >= len(dst) && weight >= 0 && weight <= Subpixels)
-	active.blend(dst, a, b, weight)
+// AddBlendedDistances is AddDistances for columns that count subpixels, and so fall between the pixels of sources.
+// Each pixel is as long as target, and sources must reach one pixel beyond the whole part of every position.
+func (g *Grid) AddBlendedDistances(target, sources []byte, slopes Slopes) Cost {
+	row, column := g.check(target)
+	end := (row + column/Subpixels + 1) * len(target)
+	require(end <= len(slopes) && end+len(target) <= len(sources))
+	return active.blendedDistances(g, target, sources, slopes)
 }
 
-func blendPlain(dst, a, b []byte, weight int) {
-	for k := range dst {
-		dst[k] = mix(a[k], b[k], weight)
-	}
-}
-
-func mix(a, b byte, weight int) byte {
-	return byte((int(a)*(Subpixels-weight) + int(b)*weight + Subpixels/2) / Subpixels)
-}
-
-// AddBlendedDistances takes row to be the histories of neighbouring pixels,
-// each as long as target. It adds to costs[i] the L1 distance between target
-// and the row at positions[i]/Subpixels, blended as by Blend. The row must
-// reach one pixel beyond the whole part of every position.
-func AddBlendedDistances(costs []uint64, target, row []byte, positions []int32) {
-	if len(positions) == 0 {
-		return
-	}
-	var last uint32
-	for _, p := range positions {
-		last = max(last, uint32(p))
-	}
-	require(aligned(len(target)) && len(costs) >= len(positions) && int(last/Subpixels+2)*len(target) <= len(row))
-	active.blendedDistances(costs, target, row, positions)
-}
-
-func blendedDistancesPlain(costs []uint64, target, row []byte, positions []int32) {
-	for i, p := range positions {
-		left := row[int(p/Subpixels)*len(target):]
-		right := left[len(target):]
-		sum := 0
+// A blend starts from the nearer pixel, so that its step fits in a byte. Only from 0 halfway to 255 does
+// it not, and the result is then 127 where Blend gives 128.
+func blendedDistancesPlain(g *Grid, target, sources []byte, slopes Slopes) Cost {
+	return g.addEach(func(row, column int) (sum int) {
+		nearer := (column + Subpixels/2 - 1) / Subpixels
+		weight := int16((column - nearer*Subpixels) * (GainScale / Subpixels))
+		from, slope := sources[(row+nearer)*len(target):], slopes[(row+column/Subpixels)*len(target):]
 		for k, value := range target {
-			sum += distance(value, mix(left[k], right[k], int(p%Subpixels)))
+			sum += distance(value, from[k]+byte(min(scale(slope[k], weight), math.MaxInt8)))
 		}
-		costs[i] += uint64(sum)
-	}
+		return sum
+	})
 }

@@ -1,50 +1,114 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 // Each kernel is written once, as a macro over the vector registers V0 to V11
 // of WIDTH bytes, and expanded for AVX2 and for AVX-512 below.
 
-// ADD_COST adds the 64-bit lanes of V0 to the cost at DI, and steps DI on.
-#define ADD_COST \
+// ADD_COST adds the 21 lowest bits of AX to the cost at offset(DI), and keeps the least cost in R12.
+#define ADD_COST(offset) \
+	MOVQ AX, BX \
+	SHLQ $43, BX \
+	SHRQ $(43-const_rankBits), BX \
+	ADDQ offset(DI), BX \
+	MOVQ BX, offset(DI) \
+	CMPQ BX, R12 \
+	CMOVQCS BX, R12 \
+	SHRQ $21, AX
+
+// GRID takes three columns at a time, which share the loads of the target and the adding up of lanes.
+// R13 counts the columns left, and the last is repeated if they are fewer. COLUMN readies one, from its
+// number in AX. TERMS adds a line's distances to V0, V1 and V2, given the target at (DX)(CX*1).
+#define GRID(STRIDE, COLUMN, TERMS) \
+	MOVQ grid+0(FP), AX \
+	MOVQ (Grid_Rows+8)(AX), BX \
+	SHLQ $2, BX \
+	ADDQ Grid_Rows(AX), BX \
+	MOVQ BX, rowsEnd-8(SP) \
+	MOVQ Grid_Pitch(AX), BX \
+	SHLQ $3, BX \
+	MOVQ BX, pitch-16(SP) \
+	MOVQ (Grid_Columns+8)(AX), R13 \
+	MOVQ $-1, R12 \
+columns: \
+	MOVQ grid+0(FP), DX \
+	MOVQ (Grid_Columns+8)(DX), CX \
+	SUBQ R13, CX \
+	MOVQ Grid_Columns(DX), SI \
+	LEAQ (SI)(CX*4), SI \
+	MOVQ Grid_Costs(DX), DI \
+	LEAQ (DI)(CX*8), DI \
+	MOVL (SI), AX \
+	COLUMN(R8, R11, V6) \
+	CMPQ R13, $2 \
+	JB 2(PC) \
+	ADDQ $4, SI \
+	MOVL (SI), AX \
+	COLUMN(R9, R14, V7) \
+	CMPQ R13, $3 \
+	JB 2(PC) \
+	ADDQ $4, SI \
+	MOVL (SI), AX \
+	COLUMN(R10, R15, V8) \
+	MOVQ Grid_Rows(DX), SI \
+row: \
+	MOVL (SI), CX \
+	IMULQ STRIDE, CX \
+	MOVQ target_base+8(FP), DX \
+	SUBQ CX, DX \
+	MOVQ target_len+16(FP), BX \
+	ADDQ CX, BX \
+	VPXOR X0, X0, X0 \
+	VPXOR X1, X1, X1 \
+	VPXOR X2, X2, X2 \
+	PCALIGN $32 \
+line: \
+	EACH_VECTOR(TERMS) \
+	ADDQ $64, CX \
+	CMPQ CX, BX \
+	JNE line \
+	VPSLLQ $21, V1, V1 \
+	VPSLLQ $42, V2, V2 \
+	VPADDQ V1, V0, V0 \
+	VPADDQ V2, V0, V0 \
 	FOLD_TO_Y0 \
 	VEXTRACTI128 $1, Y0, X1 \
 	VPADDQ X1, X0, X0 \
 	VPSHUFD $0xEE, X0, X1 \
 	VPADDQ X1, X0, X0 \
 	VMOVQ X0, AX \
-	ADDQ AX, (DI) \
-	ADDQ $8, DI
+	ADD_COST(0) \
+	CMPQ R13, $2 \
+	JB next \
+	ADD_COST(8) \
+	CMPQ R13, $3 \
+	JB next \
+	ADD_COST(16) \
+next: \
+	ADDQ pitch-16(SP), DI \
+	ADDQ $4, SI \
+	CMPQ SI, rowsEnd-8(SP) \
+	JNE row \
+	SUBQ $3, R13 \
+	JG columns \
+	VZEROUPPER
 
-// Indices run from minus the length up to zero, so that one addition steps and tests.
+#define WHOLE_COLUMN(source, unused, unusedV) \
+	IMULQ stride+56(FP), AX \
+	MOVQ sources_base+32(FP), source \
+	ADDQ AX, source
+
+#define WHOLE_TERMS(offset) \
+	MOVE offset(DX)(CX*1), V9 \
+	VPSADBW offset(R8)(CX*1), V9, V3 \
+	VPSADBW offset(R9)(CX*1), V9, V4 \
+	VPSADBW offset(R10)(CX*1), V9, V5 \
+	VPADDQ V3, V0, V0 \
+	VPADDQ V4, V1, V1 \
+	VPADDQ V5, V2, V2
+
 #define DISTANCES \
-	MOVQ costs_base+0(FP), DI \
-	MOVQ targets_base+24(FP), R8 \
-	MOVQ sources_base+48(FP), R9 \
-	MOVQ probes_base+72(FP), SI \
-	MOVQ probes_len+80(FP), R10 \
-	MOVQ stride+96(FP), R11 \
-	MOVQ length+104(FP), R12 \
-	ADDQ R12, R8 \
-	ADDQ R12, R9 \
-	NEGQ R12 \
-probe: \
-	MOVL (SI), AX \
-	MOVL 4(SI), BX \
-	IMULQ R11, AX \
-	IMULQ R11, BX \
-	ADDQ R8, AX \
-	ADDQ R9, BX \
-	MOVQ R12, CX \
-	VPXOR X0, X0, X0 \
-	PCALIGN $32 \
-vector: \
-	ADD_LINE_DISTANCE \
-	ADDQ $64, CX \
-	JNZ vector \
-	ADD_COST \
-	ADDQ $8, SI \
-	DECQ R10 \
-	JNZ probe \
-	VZEROUPPER \
+	GRID(stride+56(FP), WHOLE_COLUMN, WHOLE_TERMS) \
+	MOVQ R12, ret+64(FP) \
 	RET
 
 // SPLAT fills a vector with the 16-bit value in AX.
@@ -52,24 +116,7 @@ vector: \
 	VMOVD AX, X1 \
 	VPBROADCASTW X1, V
 
-// WEIGHTS turns the weight w in AX into the byte pairs (64 - w, w) in V4.
-#define WEIGHTS \
-	IMUL3L $255, AX, AX \
-	ADDL $64, AX \
-	SPLAT(V4)
-
-// MIX blends two vectors into V1, given WEIGHTS and 512 in V5 to round with.
-#define MIX(a, b) \
-	MOVE a, V1 \
-	MOVE b, V3 \
-	VPUNPCKHBW V3, V1, V2 \
-	VPUNPCKLBW V3, V1, V1 \
-	VPMADDUBSW V4, V1, V1 \
-	VPMADDUBSW V4, V2, V2 \
-	VPMULHRSW V5, V1, V1 \
-	VPMULHRSW V5, V2, V2 \
-	VPACKUSWB V2, V1, V1
-
+// BLEND multiplies by the byte pairs (64 - w, w) in V4, and rounds with the 512 in V5.
 #define BLEND \
 	MOVQ dst_base+0(FP), DI \
 	MOVQ dst_len+8(FP), DX \
@@ -78,11 +125,16 @@ vector: \
 	MOVL $512, AX \
 	SPLAT(V5) \
 	MOVQ weight+72(FP), AX \
-	WEIGHTS \
+	IMUL3L $255, AX, AX \
+	ADDL $64, AX \
+	SPLAT(V4) \
 	XORQ CX, CX \
 	PCALIGN $32 \
 vector: \
-	MIX((R8)(CX*1), (R9)(CX*1)) \
+	WEIGH \
+	VPMULHRSW V5, V1, V1 \
+	VPMULHRSW V5, V2, V2 \
+	VPACKUSWB V2, V1, V1 \
 	MOVE V1, (DI)(CX*1) \
 	ADDQ $WIDTH, CX \
 	CMPQ CX, DX \
@@ -90,41 +142,68 @@ vector: \
 	VZEROUPPER \
 	RET
 
-#define BLENDED_DISTANCES \
-	MOVQ costs_base+0(FP), DI \
-	MOVQ target_base+24(FP), R8 \
-	MOVQ target_len+32(FP), R11 \
-	MOVQ row_base+48(FP), R9 \
-	MOVQ positions_base+72(FP), SI \
-	MOVQ positions_len+80(FP), R10 \
-	ADDQ R11, R8 \
-	ADDQ R11, R9 \
-	MOVL $512, AX \
-	SPLAT(V5) \
-position: \
-	MOVL (SI), AX \
-	MOVL AX, BX \
-	ANDL $63, AX \
-	WEIGHTS \
-	SHRL $6, BX \
-	IMULQ R11, BX \
-	ADDQ R9, BX \
-	LEAQ (BX)(R11*1), DX \
-	MOVQ R11, CX \
-	NEGQ CX \
-	VPXOR X0, X0, X0 \
+// WEIGH sums the vectors at R8 and R9 with the weights in V4, into the 16-bit values of V1 and V2. Packing restores their order.
+#define WEIGH \
+	MOVE (R8)(CX*1), V1 \
+	MOVE (R9)(CX*1), V3 \
+	VPUNPCKHBW V3, V1, V2 \
+	VPUNPCKLBW V3, V1, V1 \
+	VPMADDUBSW V4, V1, V1 \
+	VPMADDUBSW V4, V2, V2
+
+// SLOPES weighs by (-1, 1).
+#define SLOPES \
+	MOVQ dst_base+0(FP), DI \
+	MOVQ dst_len+8(FP), DX \
+	MOVQ a_base+24(FP), R8 \
+	MOVQ b_base+48(FP), R9 \
+	MOVL $0x01FF, AX \
+	SPLAT(V4) \
+	XORQ CX, CX \
 	PCALIGN $32 \
 vector: \
-	MIX((BX)(CX*1), (DX)(CX*1)) \
-	VPSADBW (R8)(CX*1), V1, V1 \
-	VPADDQ V1, V0, V0 \
+	WEIGH \
+	MOVE V1, (DI)(CX*2) \
+	MOVE V2, WIDTH(DI)(CX*2) \
 	ADDQ $WIDTH, CX \
-	JNZ vector \
-	ADD_COST \
-	ADDQ $4, SI \
-	DECQ R10 \
-	JNZ position \
+	CMPQ CX, DX \
+	JB vector \
 	VZEROUPPER \
+	RET
+
+// BLENDED_COLUMN finds the nearer pixel, the slopes from the left one, and the weight.
+#define BLENDED_COLUMN(source, slope, weight) \
+	MOVL AX, slope \
+	SHRL $6, slope \
+	IMULQ target_len+16(FP), slope \
+	ADDQ slope, slope \
+	ADDQ slopes_base+56(FP), slope \
+	LEAQ 31(AX), source \
+	ANDQ $-64, source \
+	SUBL source, AX \
+	SHLL $9, AX \
+	SPLAT(weight) \
+	SHRQ $6, source \
+	IMULQ target_len+16(FP), source \
+	ADDQ sources_base+32(FP), source
+
+#define BLENDED_TERM(offset, source, slope, weight, sum) \
+	VPMULHRSW (2*offset)(slope)(CX*2), weight, V3 \
+	VPMULHRSW (2*offset+WIDTH)(slope)(CX*2), weight, V4 \
+	VPACKSSWB V4, V3, V3 \
+	VPADDB offset(source)(CX*1), V3, V3 \
+	VPSADBW V9, V3, V3 \
+	VPADDQ V3, sum, sum
+
+#define BLENDED_TERMS(offset) \
+	MOVE offset(DX)(CX*1), V9 \
+	BLENDED_TERM(offset, R8, R11, V6, V0) \
+	BLENDED_TERM(offset, R9, R14, V7, V1) \
+	BLENDED_TERM(offset, R10, R15, V8, V2)
+
+#define BLENDED_DISTANCES \
+	GRID(target_len+16(FP), BLENDED_COLUMN, BLENDED_TERMS) \
+	MOVQ R12, ret+80(FP) \
 	RET
 
 // ADD_TAP adds half a vector of bytes, scaled by the weight in V4, to sum.
@@ -232,26 +311,25 @@ vector: \
 #define V10 Y10
 #define V11 Y11
 
-#define ADD_LINE_DISTANCE \
-	VMOVDQU (AX)(CX*1), Y1 \
-	VMOVDQU 32(AX)(CX*1), Y2 \
-	VPSADBW (BX)(CX*1), Y1, Y1 \
-	VPSADBW 32(BX)(CX*1), Y2, Y2 \
-	VPADDQ Y2, Y1, Y1 \
-	VPADDQ Y1, Y0, Y0
+#define EACH_VECTOR(TERMS) \
+	TERMS(0) \
+	TERMS(32)
 
 #define STORE_LANES(sum, offset) \
 	VPXOR X0, X0, X0 \
 	VMOVDQU sum, offset(DI) \
 	VMOVDQU Y0, (offset+32)(DI)
 
-TEXT ·distancesAVX2(SB), NOSPLIT, $0-112
+TEXT ·distancesAVX2(SB), NOSPLIT, $16-72
 	DISTANCES
 
 TEXT ·blendAVX2(SB), NOSPLIT, $0-80
 	BLEND
 
-TEXT ·blendedDistancesAVX2(SB), NOSPLIT, $0-96
+TEXT ·slopesAVX2(SB), NOSPLIT, $0-72
+	SLOPES
+
+TEXT ·blendedDistancesAVX2(SB), NOSPLIT, $16-88
 	BLENDED_DISTANCES
 
 TEXT ·filterAVX2(SB), NOSPLIT, $0-72
@@ -263,7 +341,7 @@ TEXT ·productsAVX2(SB), NOSPLIT, $0-136
 #undef WIDTH
 #undef MOVE
 #undef FOLD_TO_Y0
-#undef ADD_LINE_DISTANCE
+#undef EACH_VECTOR
 #undef STORE_LANES
 #undef V0
 #undef V1
@@ -300,18 +378,18 @@ TEXT ·productsAVX2(SB), NOSPLIT, $0-136
 	VEXTRACTI64X4 $1, Z0, Y1 \
 	VPADDQ Y1, Y0, Y0
 
-#define ADD_LINE_DISTANCE \
-	VMOVDQU64 (AX)(CX*1), Z1 \
-	VPSADBW (BX)(CX*1), Z1, Z1 \
-	VPADDQ Z1, Z0, Z0
+#define EACH_VECTOR(TERMS) TERMS(0)
 
-TEXT ·distancesAVX512(SB), NOSPLIT, $0-112
+TEXT ·distancesAVX512(SB), NOSPLIT, $16-72
 	DISTANCES
 
 TEXT ·blendAVX512(SB), NOSPLIT, $0-80
 	BLEND
 
-TEXT ·blendedDistancesAVX512(SB), NOSPLIT, $0-96
+TEXT ·slopesAVX512(SB), NOSPLIT, $0-72
+	SLOPES
+
+TEXT ·blendedDistancesAVX512(SB), NOSPLIT, $16-88
 	BLENDED_DISTANCES
 
 TEXT ·filterAVX512(SB), NOSPLIT, $0-72

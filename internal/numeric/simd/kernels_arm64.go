@@ -6,17 +6,20 @@ func assembly() []kernels {
 	if !cpu.ARM64.HasASIMD {
 		return nil
 	}
-	return []kernels{{"NEON", distancesNEON, blendNEON, blendedDistancesNEON, filterNEON, productsNEON, transposeNEON}}
+	return []kernels{{"NEON", distancesNEON, blendNEON, slopesNEON, blendedDistancesNEON, filterNEON, productsNEON, transposeNEON}}
 }
 
 //go:noescape
-func distancesNEON(costs []uint64, targets, sources []byte, probes []Probe, stride, length int)
+func distancesNEON(grid *Grid, target, sources []byte, stride int) Cost
 
 //go:noescape
 func blendNEON(dst, a, b []byte, weight int)
 
 //go:noescape
-func blendedDistancesNEON(costs []uint64, target, row []byte, positions []int32)
+func slopesNEON(dst Slopes, a, b []byte)
+
+//go:noescape
+func blendedDistancesNEON(grid *Grid, target, sources []byte, slopes Slopes) Cost
 
 //go:noescape
 func filterNEON(dst []int16, src []byte, taps []Tap)

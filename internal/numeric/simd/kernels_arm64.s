@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 // Go's assembler lacks these instructions. Operands are register numbers, destination last.
@@ -13,6 +14,10 @@
 #define RSHRN6(n, d) ENCODE(0x0F0A8C00, n, 0, d)      // halfwords over 64, rounded, to low bytes
 #define RSHRN6_2(n, d) ENCODE(0x4F0A8C00, n, 0, d)    // to high bytes
 #define SQRDMULH(n, m, d) ENCODE(0x6E60B400, n, m, d) // halfwords: n*m/32768, rounded
+#define USUBL(n, m, d) ENCODE(0x2E202000, n, m, d)    // low bytes: n - m, as halfwords
+#define USUBL2(n, m, d) ENCODE(0x6E202000, n, m, d)   // high bytes
+#define SQXTN(n, d) ENCODE(0x0E214800, n, 0, d)       // halfwords saturated to low bytes
+#define SQXTN2(n, d) ENCODE(0x4E214800, n, 0, d)      // to high bytes
 #define SMIN(n, m, d) ENCODE(0x4E606C00, n, m, d)
 #define SMAX(n, m, d) ENCODE(0x4E606400, n, m, d)
 #define SMLAL(n, m, d) ENCODE(0x0E608000, n, m, d)    // low halfwords multiplied and added to words
@@ -30,48 +35,59 @@
 	UADALP_B(3, 0) \
 	UADALP_H(0, 16)
 
-// ADD_COST adds the words of V16 to the cost at R0, and steps R0 on.
-#define ADD_COST \
+// GRID visits each source. SOURCE readies one from its row in R7 and its column in R8, and LINE loads its next line into V0-V3.
+#define GRID(SOURCE, LINE) \
+	MOVD grid+0(FP), R0 \
+	MOVD target_base+8(FP), R1 \
+	MOVD target_len+16(FP), R2 \
+	MOVD sources_base+32(FP), R3 \
+	LDP Grid_Rows(R0), (R11, R12) \
+	MOVD Grid_Costs(R0), R13 \
+	MOVD $-1, R14 \
+row: \
+	LDP Grid_Columns(R0), (R15, R19) \
+	MOVD R13, R20 \
+column: \
+	MOVWU (R11), R7 \
+	MOVWU.P 4(R15), R8 \
+	SOURCE \
+	MOVD R1, R6 \
+	MOVD R2, R9 \
+	VMOVI $0, V16.B16 \
+line: \
+	LINE \
+	VLD1.P 64(R6), [V4.B16, V5.B16, V6.B16, V7.B16] \
+	ADD_LINE_DISTANCE \
+	SUBS $64, R9 \
+	BNE line \
 	VUADDLV V16.S4, V16 \
 	VMOV V16.D[0], R9 \
-	MOVD (R0), R10 \
-	ADD R9, R10 \
-	MOVD.P R10, 8(R0)
+	MOVD (R20), R10 \
+	ADD R9<<const_rankBits, R10 \
+	MOVD.P R10, 8(R20) \
+	CMP R14, R10 \
+	CSEL LO, R10, R14, R14 \
+	SUBS $1, R19 \
+	BNE column \
+	MOVD Grid_Pitch(R0), R9 \
+	ADD R9<<3, R13 \
+	ADD $4, R11 \
+	SUBS $1, R12 \
+	BNE row
 
-TEXT ·distancesNEON(SB), NOSPLIT, $0-112
-	MOVD costs_base+0(FP), R0
-	MOVD targets_base+24(FP), R1
-	MOVD sources_base+48(FP), R2
-	MOVD probes_base+72(FP), R3
-	MOVD probes_len+80(FP), R4
-	MOVD stride+96(FP), R5
-	MOVD length+104(FP), R6
+#define WHOLE_SOURCE \
+	ADD R8, R7 \
+	MADD R4, R3, R7, R7
 
-probe:
-	LDPW.P 8(R3), (R7, R8)
-	MADD   R5, R1, R7, R7
-	MADD   R5, R2, R8, R8
-	MOVD   R6, R9
-	VMOVI  $0, V16.B16
+#define LOAD_LINE VLD1.P 64(R7), [V0.B16, V1.B16, V2.B16, V3.B16]
 
-line:
-	VLD1.P 64(R7), [V0.B16, V1.B16, V2.B16, V3.B16]
-	VLD1.P 64(R8), [V4.B16, V5.B16, V6.B16, V7.B16]
-	ADD_LINE_DISTANCE
-	SUBS   $64, R9
-	BNE    line
-	ADD_COST
-	SUBS   $1, R4
-	BNE    probe
+TEXT ·distancesNEON(SB), NOSPLIT, $0-72
+	MOVD stride+56(FP), R4
+	GRID(WHOLE_SOURCE, LOAD_LINE)
+	MOVD R14, ret+64(FP)
 	RET
 
-// WEIGHTS turns the weight w in R9 into the bytes 64 - w in V20 and w in V21.
-#define WEIGHTS \
-	MOVD $64, R10 \
-	SUB R9, R10 \
-	VDUP R10, V20.B16 \
-	VDUP R9, V21.B16
-
+// MIX blends with the bytes 64 - w in V20 and w in V21.
 #define MIX(a, b) \
 	UMULL(a, 20, 17) \
 	UMULL2(a, 20, 18) \
@@ -80,58 +96,81 @@ line:
 	RSHRN6(17, a) \
 	RSHRN6_2(18, a)
 
-// MIX_LINE blends the lines at R7 and R8 into V0-V3, and steps both on.
-#define MIX_LINE \
-	VLD1.P 64(R7), [V0.B16, V1.B16, V2.B16, V3.B16] \
-	VLD1.P 64(R8), [V4.B16, V5.B16, V6.B16, V7.B16] \
-	MIX(0, 4) \
-	MIX(1, 5) \
-	MIX(2, 6) \
-	MIX(3, 7)
-
 TEXT ·blendNEON(SB), NOSPLIT, $0-80
 	MOVD dst_base+0(FP), R0
 	MOVD dst_len+8(FP), R1
 	MOVD a_base+24(FP), R7
 	MOVD b_base+48(FP), R8
 	MOVD weight+72(FP), R9
-	WEIGHTS
+	MOVD $64, R10
+	SUB  R9, R10
+	VDUP R10, V20.B16
+	VDUP R9, V21.B16
 
 line:
-	MIX_LINE
+	LOAD_LINE
+	VLD1.P 64(R8), [V4.B16, V5.B16, V6.B16, V7.B16]
+	MIX(0, 4)
+	MIX(1, 5)
+	MIX(2, 6)
+	MIX(3, 7)
 	VST1.P [V0.B16, V1.B16, V2.B16, V3.B16], 64(R0)
 	SUBS   $64, R1
 	BNE    line
 	RET
 
-TEXT ·blendedDistancesNEON(SB), NOSPLIT, $0-96
-	MOVD costs_base+0(FP), R0
-	MOVD target_base+24(FP), R1
-	MOVD target_len+32(FP), R5
-	MOVD row_base+48(FP), R2
-	MOVD positions_base+72(FP), R3
-	MOVD positions_len+80(FP), R4
+TEXT ·slopesNEON(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD dst_len+8(FP), R1
+	MOVD a_base+24(FP), R7
+	MOVD b_base+48(FP), R8
 
-position:
-	MOVWU.P 4(R3), R7
-	AND     $63, R7, R9
-	WEIGHTS
-	LSR     $6, R7
-	MADD    R5, R2, R7, R7
-	ADD     R5, R7, R8
-	MOVD    R1, R6
-	MOVD    R5, R9
-	VMOVI   $0, V16.B16
+chunk:
+	VLD1.P 32(R7), [V4.B16, V5.B16]
+	VLD1.P 32(R8), [V6.B16, V7.B16]
+	USUBL(6, 4, 0)
+	USUBL2(6, 4, 1)
+	USUBL(7, 5, 2)
+	USUBL2(7, 5, 3)
+	VST1.P [V0.B16, V1.B16, V2.B16, V3.B16], 64(R0)
+	SUBS   $32, R1
+	BNE    chunk
+	RET
 
-line:
-	MIX_LINE
-	VLD1.P 64(R6), [V4.B16, V5.B16, V6.B16, V7.B16]
-	ADD_LINE_DISTANCE
-	SUBS   $64, R9
-	BNE    line
-	ADD_COST
-	SUBS   $1, R4
-	BNE    position
+// BLENDED_SOURCE finds the nearer pixel in R7, the slopes from the left one in R5, and the weight in V20.
+#define BLENDED_SOURCE \
+	ADD R8>>6, R7, R5 \
+	MUL R2, R5 \
+	ADD R5<<1, R4, R5 \
+	ADD $31, R8, R9 \
+	LSR $6, R9 \
+	SUB R9<<6, R8 \
+	LSL $9, R8 \
+	VDUP R8, V20.H8 \
+	ADD R9, R7 \
+	MADD R2, R3, R7, R7
+
+// STEP adds the slopes in two registers, scaled, to the bytes of v.
+#define STEP(low, high, v) \
+	SQRDMULH(low, 20, low) \
+	SQRDMULH(high, 20, high) \
+	SQXTN(low, 17) \
+	SQXTN2(high, 17) \
+	VADD V17.B16, v, v
+
+#define BLENDED_LINE \
+	LOAD_LINE \
+	VLD1.P 64(R5), [V4.B16, V5.B16, V6.B16, V7.B16] \
+	STEP(4, 5, V0.B16) \
+	STEP(6, 7, V1.B16) \
+	VLD1.P 64(R5), [V4.B16, V5.B16, V6.B16, V7.B16] \
+	STEP(4, 5, V2.B16) \
+	STEP(6, 7, V3.B16)
+
+TEXT ·blendedDistancesNEON(SB), NOSPLIT, $0-88
+	MOVD slopes_base+56(FP), R4
+	GRID(BLENDED_SOURCE, BLENDED_LINE)
+	MOVD R14, ret+80(FP)
 	RET
 
 // ADD_TAP adds the halfwords of register number n, scaled by the weight in V20, to sum.

@@ -13,15 +13,16 @@ const Align = 64
 // bounds before they call one, and never pass it an empty slice.
 type kernels struct {
 	name             string
-	distances        func(costs []uint64, targets, sources []byte, probes []Probe, stride, length int)
+	distances        func(g *Grid, target, sources []byte, stride int) Cost
 	blend            func(dst, a, b []byte, weight int)
-	blendedDistances func(costs []uint64, target, row []byte, positions []int32)
+	slopes           func(dst Slopes, a, b []byte)
+	blendedDistances func(g *Grid, target, sources []byte, slopes Slopes) Cost
 	filter           func(dst []int16, src []byte, taps []Tap)
 	products         func(x, y, value, gain, target []int16, limit int, sums *Lanes)
 	transpose        func(dst []byte, offsets []int32, src []byte, pitch int)
 }
 
-var plain = kernels{"plain Go", distancesPlain, blendPlain, blendedDistancesPlain, filterPlain, productsPlain, transposePlain}
+var plain = kernels{"plain Go", distancesPlain, blendPlain, slopesPlain, blendedDistancesPlain, filterPlain, productsPlain, transposePlain}
 
 // available lists the implementations that this CPU can run, fastest first.
 var available = append(assembly(), plain)

@@ -27,7 +27,7 @@ func eachKernel[T comparable](t *testing.T, trial func(random *rand.Rand, length
 
 // series returns n values from low to high at a random alignment. One time in
 // three they are all extreme, which is when sums overflow.
-func series[T byte | int16 | int32 | uint64](random *rand.Rand, n, low, high int) []T {
+func series[T byte | int16 | int32 | uint32 | Cost](random *rand.Rand, n, low, high int) []T {
 	values := make([]T, n+random.IntN(Align))
 	style := random.IntN(6)
 	for i := range values {
@@ -36,15 +36,19 @@ func series[T byte | int16 | int32 | uint64](random *rand.Rand, n, low, high int
 	return values[len(values)-n:]
 }
 
+// randomGrid has rows up to 2, columns up to lastColumn, and costs around those that it uses.
+func randomGrid(random *rand.Rand, lastColumn int) *Grid {
+	g := &Grid{Rows: series[uint32](random, 1+random.IntN(4), 0, 2), Columns: series[uint32](random, 1+random.IntN(10), 0, lastColumn)}
+	g.Pitch = len(g.Columns) + random.IntN(3)
+	g.Costs = series[Cost](random, len(g.Rows)*g.Pitch+2, 0, 1<<50)
+	return g
+}
+
 func TestAddDistances(t *testing.T) {
-	eachKernel(t, func(random *rand.Rand, length int) []uint64 {
-		probes := make([]Probe, 1+random.IntN(20))
-		for i := range probes {
-			probes[i] = Probe{random.Uint32N(5), random.Uint32N(5)}
-		}
-		costs := series[uint64](random, len(probes), 0, 1<<40)
-		AddDistances(costs, series[byte](random, 6*length, 0, 255), series[byte](random, 6*length, 0, 255), probes, length, length*(1+random.IntN(2)))
-		return costs
+	eachKernel(t, func(random *rand.Rand, length int) []Cost {
+		g, span := randomGrid(random, 4), 1+7*random.IntN(2)
+		least := g.AddDistances(series[byte](random, span*length, 0, 255), series[byte](random, 14*length, 0, 255), length)
+		return append(g.Costs, least)
 	})
 }
 
@@ -57,11 +61,30 @@ func TestBlend(t *testing.T) {
 }
 
 func TestAddBlendedDistances(t *testing.T) {
-	eachKernel(t, func(random *rand.Rand, length int) []uint64 {
-		costs := series[uint64](random, 9, 0, 1<<40)
-		AddBlendedDistances(costs, series[byte](random, length, 0, 255), series[byte](random, 5*length, 0, 255), series[int32](random, 9, 0, 4*Subpixels-1))
-		return costs
+	eachKernel(t, func(random *rand.Rand, length int) []Cost {
+		g, sources := randomGrid(random, 4*Subpixels-1), series[byte](random, 7*length, 0, 255)
+		least := g.AddBlendedDistances(series[byte](random, length, 0, 255), sources, Slopes{}.Of(sources, length))
+		return append(g.Costs, least)
 	})
+}
+
+func TestBlendedDistancesAreThoseOfBlend(t *testing.T) {
+	sources, blended := make([]byte, 2*256), make([]byte, 256)
+	for left := range 256 {
+		for right := range 256 {
+			sources[right], sources[256+right] = byte(left), byte(right)
+		}
+		for weight := range Subpixels {
+			g, want := Grid{Rows: []uint32{0}, Columns: []uint32{uint32(weight)}, Costs: []Cost{0}}, uint64(0)
+			if left == 0 && weight == Subpixels/2 {
+				want = 1
+			}
+			Blend(blended, sources, sources[256:], weight)
+			if got := g.AddBlendedDistances(blended, sources, Slopes{}.Of(sources, 256)).Distance(); got != want {
+				t.Fatalf("%d/64 of the way from %d, the blends differ by %d", weight, left, got)
+			}
+		}
+	}
 }
 
 func TestFilter(t *testing.T) {
@@ -99,11 +122,9 @@ func TestTranspose(t *testing.T) {
 
 func TestKnownValues(t *testing.T) {
 	row := slices.Concat(slices.Repeat([]byte{10}, Align), slices.Repeat([]byte{50}, Align))
-	costs := []uint64{1, 0}
-	AddDistances(costs, row, row, []Probe{{0, 1}}, Align, Align)
-	AddBlendedDistances(costs[1:], row[:Align], row, []int32{Subpixels / 4})
-	if want := []uint64{1 + 40*Align, 10 * Align}; !slices.Equal(costs, want) {
-		t.Errorf("costs are %v, want %v", costs, want)
+	g := Grid{Rows: []uint32{0}, Columns: []uint32{1, 0, 0}, Costs: []Cost{0, 2, 1}}
+	if least := g.AddDistances(row[:Align], row, Align); least.Rank() != 1 || least.Distance() != 0 || g.Costs[0].Distance() != 40*Align {
+		t.Errorf("costs are %v, and the least is %v", g.Costs, least)
 	}
 	filtered := make([]int16, Align)
 	Filter(filtered, row, []Tap{{0, -TapScale}, {1, 2 * TapScale}})
@@ -117,8 +138,8 @@ func TestKnownValues(t *testing.T) {
 func TestOperandsOutOfBoundsPanic(t *testing.T) {
 	defer func() {
 		if recover() == nil {
-			t.Error("a probe beyond the end was accepted")
+			t.Error("a source beyond the end was accepted")
 		}
 	}()
-	AddDistances(make([]uint64, 1), make([]byte, Align), make([]byte, Align), []Probe{{0, 1}}, Align, Align)
+	(&Grid{Rows: []uint32{0}, Columns: []uint32{1}, Costs: []Cost{0}}).AddDistances(make([]byte, Align), make([]byte, Align), Align)
 }

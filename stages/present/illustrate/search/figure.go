@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"example.com/diffeolab/internal/chart"
+	"example.com/diffeolab/internal/dds/grid"
 	"example.com/diffeolab/internal/dds/rddl"
 	"example.com/diffeolab/internal/frame"
 )
@@ -20,7 +21,7 @@ type trace struct {
 	wrapX         bool
 	before, after frame.Image
 	cycles        []rddl.Search
-	truth         *rddl.Candidate
+	truth         *grid.Candidate
 }
 
 var (

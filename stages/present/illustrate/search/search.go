@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/diffeolab/internal/dds/grid"
 	"example.com/diffeolab/internal/dds/history"
 	"example.com/diffeolab/internal/dds/rddl"
 	"example.com/diffeolab/internal/dds/window"
@@ -99,7 +100,7 @@ func run(ctx context.Context, job *pipeline.Job, s Settings) error {
 		return err
 	}
 	if motion, i := exact.Motion(command), t.y*log.Size.Width+t.x; motion != nil && motion.Forward.Certainty[i] > 0 {
-		t.truth = &rddl.Candidate{X: float64(motion.Forward.X[i]), Y: float64(motion.Forward.Y[i])}
+		t.truth = &grid.Candidate{X: float64(motion.Forward.X[i]), Y: float64(motion.Forward.Y[i])}
 	}
 	f := t.figure()
 	f.Simulated = log.Simulated
