@@ -84,34 +84,29 @@ func (f *fitter) refine(ctx context.Context, size frame.Size, rest []float64, no
 		return err
 	}
 	p := prior{f.lattice.bending(), stiffness * noise * information, noise * information, rest}
-	inverses := make([]*mat.Dense, n)
+	whiteners := make([][]float64, n)
 	err = parallel.For(ctx, n, func(node int) (err error) {
-		inverses[node], err = p.invertBlock(node, unpack(curvature, node, m))
+		whiteners[node], err = p.whitener(node, unpack(curvature, node, m))
 		return err
 	})
 	if err == nil {
-		p.descend(f.process.Weights, force.RawMatrix().Data, inverses)
+		p.descend(f.process.Weights, force.RawMatrix().Data, whiteners)
 	}
 	return err
 }
 
-// unpack returns a node's block: the weights of dx, then those of dy. Its diagonal is raised a little, since
-// evidence is summed in single precision and a straight edge's matrix may round to indefinite.
+// unpack returns the lower triangle of a node's block: the weights of dx, then those of dy. Its diagonal is raised a
+// little, since evidence is summed in single precision and a straight edge's matrix may round to indefinite.
 func unpack(curvature *mat.Dense, node, m int) *mat.Dense {
+	const raised = 1 + 1e-4
 	block := mat.NewDense(2*m, 2*m, nil)
-	for entry, corner := range [3][2]int{{0, 0}, {m, 0}, {m, m}} {
-		packed := curvature.RawRowView(3*node + entry)
-		for a := range m {
-			for b := range a + 1 {
-				value := packed[a*(a+1)/2+b]
-				if entry != 1 {
-					value *= 1 + 1e-4
-				}
-				for _, at := range [2][2]int{{corner[0] + a, corner[1] + b}, {corner[0] + b, corner[1] + a}} {
-					block.Set(at[0], at[1], value)
-					block.Set(at[1], at[0], value)
-				}
-			}
+	for a := range m {
+		row := func(entry int) []float64 { return curvature.RawRowView(3*node + entry)[a*(a+1)/2:][:a+1] }
+		floats.ScaleTo(block.RawRowView(a)[:a+1], raised, row(0))
+		floats.ScaleTo(block.RawRowView(m + a)[m:][:a+1], raised, row(2))
+		copy(block.RawRowView(m+a), row(1))
+		for b, value := range row(1) {
+			block.Set(m+b, a, value)
 		}
 	}
 	return block

@@ -14,8 +14,9 @@ type prior struct {
 	rest              []float64
 }
 
-// invertBlock returns the inverse of a node's block of the normal equations, given the data's part of it.
-func (p prior) invertBlock(node int, data *mat.Dense) (*mat.Dense, error) {
+// whitener returns the lower triangular W for which W′W is the inverse of a node's block of the normal equations, given
+// the lower triangle of the data's part of it. W's rows lie end to end, each as far as the diagonal.
+func (p prior) whitener(node int, data *mat.Dense) ([]float64, error) {
 	ridge := p.tether
 	for _, c := range p.bending[node] {
 		if c.node == node {
@@ -26,21 +27,56 @@ func (p prior) invertBlock(node int, data *mat.Dense) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	return linalg.Gram(whiten), nil
+	n, _ := whiten.Dims()
+	packed := make([]float64, 0, n*(n+1)/2)
+	for i := range n {
+		packed = append(packed, whiten.RawRowView(i)[:i+1]...)
+	}
+	return packed, nil
 }
 
-// descend takes one Gauss-Newton step on field. The data pull on it with force, which is overwritten, and inverses
-// come from invertBlock. The step is found by conjugate gradients with those blocks as the preconditioner. Each
-// iteration lowers the cost, so a step that maxIterations cuts short is still a valid, shorter one.
-func (p prior) descend(field, force []float64, inverses []*mat.Dense) {
-	const maxIterations, reduction = 60, 1e-5
-	width := len(field) / len(inverses)
-	at := func(v []float64, node int) []float64 { return v[node*width:][:width] }
-	for node, row := range p.bending {
-		for _, c := range row {
-			floats.AddScaled(at(force, node), -p.stiffness*c.weight, at(field, c.node))
+// ease sets dst to W′W force. It takes two rows of W at a time, of which there is an even number.
+func ease(dst, whitener, force []float64) {
+	for i := 0; i < len(dst); i += 2 {
+		first, second := whitener[:i+1], whitener[i+1:][:i+2]
+		whitener = whitener[2*i+3:]
+		s, t := 0.0, second[i+1]*force[i+1]
+		for k, f := range force[:i+1] {
+			s, t = s+first[k]*f, t+second[k]*f
+		}
+		dst[i], dst[i+1] = 0, t*second[i+1]
+		for k := range dst[:i+1] {
+			dst[k] += s*first[k] + t*second[k]
 		}
 	}
+}
+
+// addBending adds scale·R field to dst, with or without R's diagonal. Each node has an even number of values.
+func (p prior) addBending(dst []float64, scale float64, field []float64, diagonal bool) {
+	width := len(field) / len(p.bending)
+	for node, row := range p.bending {
+		for k := 0; k < width; k += 2 {
+			var s, t float64
+			for _, c := range row {
+				if diagonal || c.node != node {
+					pair := field[c.node*width+k:][:2]
+					s, t = s+c.weight*pair[0], t+c.weight*pair[1]
+				}
+			}
+			dst[node*width+k] += scale * s
+			dst[node*width+k+1] += scale * t
+		}
+	}
+}
+
+// descend takes one Gauss-Newton step on field. The data pull on it with force, which is overwritten, and each node
+// has its whitener. The step is found by conjugate gradients with the nodes' blocks as the preconditioner. Each
+// iteration lowers the cost, so a step that maxIterations cuts short is still a valid, shorter one.
+func (p prior) descend(field, force []float64, whiteners [][]float64) {
+	const maxIterations, reduction = 60, 1e-5
+	width := len(field) / len(whiteners)
+	at := func(v []float64, node int) []float64 { return v[node*width:][:width] }
+	p.addBending(force, -p.stiffness, field, true)
 	floats.AddScaled(force, -p.tether, field)
 	floats.AddScaled(force, p.tether, p.rest)
 
@@ -48,10 +84,8 @@ func (p prior) descend(field, force []float64, inverses []*mat.Dense) {
 	eased, direction, blocksTimesDirection, response := vector(), vector(), vector(), vector()
 	var first, previous float64
 	for iteration := range maxIterations {
-		for node, inverse := range inverses {
-			for i := range width {
-				eased[node*width+i] = floats.Dot(inverse.RawRowView(i), at(force, node))
-			}
+		for node, whitener := range whiteners {
+			ease(at(eased, node), whitener, at(force, node))
 		}
 		energy, carry := floats.Dot(force, eased), 0.0
 		if iteration == 0 {
@@ -67,13 +101,7 @@ func (p prior) descend(field, force []float64, inverses []*mat.Dense) {
 		floats.AddScaledTo(direction, eased, carry, direction)
 		floats.AddScaledTo(blocksTimesDirection, force, carry, blocksTimesDirection)
 		copy(response, blocksTimesDirection)
-		for node, row := range p.bending {
-			for _, c := range row {
-				if c.node != node {
-					floats.AddScaled(at(response, node), p.stiffness*c.weight, at(direction, c.node))
-				}
-			}
-		}
+		p.addBending(response, p.stiffness, direction, false)
 		length := energy / floats.Dot(direction, response)
 		floats.AddScaled(field, length, direction)
 		floats.AddScaled(force, -length, response)

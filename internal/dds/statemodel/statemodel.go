@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
@@ -69,11 +70,8 @@ type region struct {
 }
 
 func (p *process) flow(features []float64) []float64 {
-	flow := make([]float64, len(p.Weights)/len(features))
-	for i := range flow {
-		flow[i] = floats.Dot(p.Weights[i*len(features):][:len(features)], features)
-	}
-	return flow
+	weights := mat.NewDense(len(p.Weights)/len(features), len(features), p.Weights)
+	return linalg.Mul(weights, mat.NewDense(len(features), 1, features)).RawMatrix().Data
 }
 
 // closeness weights each region by the inverse fourth power of its distance.

@@ -12,11 +12,13 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/linalg"
 	"example.com/diffeolab/internal/sim/simcamera"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -49,8 +51,8 @@ func TestYouBotsJointsAreLearnedGivenTheWrist(t *testing.T) {
 		if command == "" {
 			action.Values = values
 		}
-		phi, exact := must(m.Map(action)), s.Motion(values, []float64{0, 0, wrist})
-		if distance, certainty := phi.MeanDistance(&exact.Forward), model.Mean(phi.Certainty); !(distance < tolerance) || certainty < 0.6 {
+		phi, exact := must(m.Map(action)), s.Forward(values, []float64{0, 0, wrist})
+		if distance, certainty := phi.MeanDistance(&exact), model.Mean(phi.Certainty); !(distance < tolerance) || certainty < 0.6 {
 			t.Errorf("%q %v at wrist %v is off by %v px, with certainty %v", command, values, wrist, distance, certainty)
 		}
 		for i, z := range phi.Certainty {
@@ -73,8 +75,8 @@ func TestYouBotsJointsAreLearnedGivenTheWrist(t *testing.T) {
 		}
 	}
 	inverse := must(m.Maps(map[string]float64{"wrist": 60})).Motion("joint4-up").Inverse
-	if exact := s.Motion([]float64{0, step, 0}, []float64{0, 0, 60}); !(inverse.MeanDistance(&exact.Inverse) < tolerance) {
-		t.Errorf("the inverse is off by %v px", inverse.MeanDistance(&exact.Inverse))
+	if exact := s.Forward([]float64{0, -step, 0}, []float64{0, step, 60}); !(inverse.MeanDistance(&exact) < tolerance) {
+		t.Errorf("the inverse is off by %v px", inverse.MeanDistance(&exact))
 	}
 
 	log.ValueNames = nil
@@ -155,29 +157,40 @@ func TestBlurIsNoEvidenceOfASqueeze(t *testing.T) {
 
 func TestDescendSolvesTheNormalEquations(t *testing.T) {
 	l, random := lattice{Columns: 5, Rows: 4}, rand.New(rand.NewPCG(5, 6))
-	n := l.nodes()
-	p := prior{l.bending(), 2, 0.5, make([]float64, n)}
-	field, force, inverses := make([]float64, n), make([]float64, n), make([]*mat.Dense, n)
-	system, right := mat.NewDense(n, n, nil), mat.NewVecDense(n, nil)
-	for i, row := range p.bending {
-		curvature, affine := 10*random.Float64(), 0.0
-		field[i], force[i], p.rest[i] = random.NormFloat64(), random.NormFloat64(), random.NormFloat64()
-		inverses[i] = must(p.invertBlock(i, mat.NewDense(1, 1, []float64{curvature})))
-		for _, c := range row {
-			system.Set(i, c.node, p.stiffness*c.weight)
-			affine += c.weight * float64(1+2*(c.node%5)-3*(c.node/5))
+	const width = 4
+	n := width * l.nodes()
+	normals := func(n int) []float64 {
+		values := make([]float64, n)
+		for i := range values {
+			values[i] = random.NormFloat64()
 		}
-		system.Set(i, i, system.At(i, i)+curvature+p.tether)
-		right.SetVec(i, force[i]+curvature*field[i]+p.tether*p.rest[i])
+		return values
+	}
+	p := prior{l.bending(), 2, 0.5, normals(n)}
+	field, force, whiteners := normals(n), normals(n), make([][]float64, l.nodes())
+	system, right := mat.NewDense(n, n, nil), mat.NewVecDense(n, nil)
+	for node, row := range p.bending {
+		curvature, affine := linalg.Gram(mat.NewDense(2*width, width, normals(2*width*width))), 0.0
+		whiteners[node] = must(p.whitener(node, curvature))
+		for k := range width {
+			i := node*width + k
+			copy(system.RawRowView(i)[node*width:], curvature.RawRowView(k))
+			right.SetVec(i, force[i]+floats.Dot(system.RawRowView(i), field)+p.tether*p.rest[i])
+			system.RawRowView(i)[i] += p.tether
+			for _, c := range row {
+				system.RawRowView(i)[c.node*width+k] += p.stiffness * c.weight
+				affine += c.weight * float64(1+2*(c.node%5)-3*(c.node/5))
+			}
+		}
 		if math.Abs(affine) > 1e-9 {
-			t.Errorf("an affine field bends at node %d", i)
+			t.Errorf("an affine field bends at node %d", node)
 		}
 	}
 	var want mat.VecDense
 	if err := want.SolveVec(system, right); err != nil {
 		t.Fatal(err)
 	}
-	if p.descend(field, force, inverses); !mat.EqualApprox(mat.NewVecDense(n, field), &want, 0.05) {
+	if p.descend(field, force, whiteners); !mat.EqualApprox(mat.NewVecDense(n, field), &want, 0.05) {
 		t.Errorf("got %v, want %v", field, want.RawVector().Data)
 	}
 }

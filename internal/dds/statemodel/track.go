@@ -59,15 +59,15 @@ func follow(flow []float64, nodes []evidence, bending [][]coupling, stiffness fl
 		information += nodes[i].information() / float64(len(nodes))
 	}
 	p := prior{bending, stiffness * information, damping * information, slices.Clone(flow)}
-	force, inverses := make([]float64, len(flow)), make([]*mat.Dense, len(nodes))
+	force, whiteners := make([]float64, len(flow)), make([][]float64, len(nodes))
 	for i, e := range nodes {
 		force[2*i], force[2*i+1] = float64(e.x), float64(e.y)
 		block := mat.NewDense(2, 2, []float64{float64(e.xx), float64(e.xy), float64(e.xy), float64(e.yy)})
-		if inverses[i], err = p.invertBlock(i, block); err != nil {
+		if whiteners[i], err = p.whitener(i, block); err != nil {
 			return err
 		}
 	}
-	p.descend(flow, force, inverses)
+	p.descend(flow, force, whiteners)
 	return nil
 }
 

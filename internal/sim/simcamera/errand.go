@@ -68,16 +68,13 @@ func (s *Simulator) Errand(n int, low, high float64) (Errand, error) {
 
 // seen returns the share of a transition's second frame that the first shows too.
 func (s *Simulator) seen(t transition) float64 {
-	const side = 16
-	bounds, count := model.Map{Size: s.Size}, 0.0
-	for point := range side * side {
-		x := (float64(point%side)+0.5)*float64(s.Size.Width)/side - 0.5
-		y := (float64(point/side)+0.5)*float64(s.Size.Height)/side - 0.5
-		if bounds.InView(s.source(&t, x, y)) {
+	bounds, count, points := model.Map{Size: s.Size}, 0.0, s.lattice()
+	for _, source := range s.sources(nil, &t, points) {
+		if bounds.InView(source.X, source.Y) {
 			count++
 		}
 	}
-	return count / (side * side)
+	return count / float64(len(points))
 }
 
 func (e *Errand) look(step *Step) frame.Image {

@@ -8,7 +8,7 @@ import (
 )
 
 // Geometry returns the robot and camera behind a log's true maps. It has no scenes and no steps, so it can give
-// any exact Motion but draw no frame.
+// any exact map but draw no frame.
 func Geometry(truth model.Header) (*Simulator, error) {
 	var c Config
 	if err := json.Unmarshal(truth.Parameters, &c); err != nil {

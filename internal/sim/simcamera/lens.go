@@ -2,6 +2,9 @@ package simcamera
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r2"
 
 	"example.com/diffeolab/internal/frame"
 )
@@ -25,15 +28,30 @@ func (l lens) ray(px, py float64) (x, y float64) {
 	return x * s, y * s
 }
 
-// pixel is the inverse of ray.
-func (l lens) pixel(x, y float64) (px, py float64) {
-	x, y = x/l.scale, y/l.scale
-	// Newton's method on s + c·s³ = 1, which is convex, falls to the root from s = 1.
-	c, s := l.k*(x*x+y*y), 1.0
-	for change := 1.0; change > 1e-7; s -= change {
-		change = (s + c*s*s*s - 1) / (1 + 3*c*s*s)
+// toPixels is the inverse of ray, in place. The points take each step together, since one alone would wait on each result.
+func (l lens) toPixels(points []r2.Vec) {
+	const together = 32
+	for some := range slices.Chunk(points, together) {
+		// Newton's method on s + c·s³ = 1, which is convex, falls to the root from s = 1.
+		var c, s [together]float64
+		for i, p := range some {
+			c[i], s[i] = l.k/(l.scale*l.scale)*r2.Norm2(p), 1
+		}
+		for moving := true; moving; {
+			moving = false
+			for i := range some {
+				bend := c[i] * s[i] * s[i]
+				change := (s[i] + bend*s[i] - 1) / (1 + 3*bend)
+				s[i] -= change
+				if change > 1e-7 {
+					moving = true
+				}
+			}
+		}
+		for i, p := range some {
+			some[i] = r2.Add(r2.Vec{X: l.centreX, Y: l.centreY}, r2.Scale(s[i]*(l.halfWidth/l.scale), p))
+		}
 	}
-	return l.centreX + x*s*l.halfWidth, l.centreY + y*s*l.halfWidth
 }
 
 // pixelsPerRadian is the resolution at the image's centre.

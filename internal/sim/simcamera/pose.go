@@ -63,6 +63,7 @@ func (v *view) cast(x, y float64) r3.Vec {
 // project is the inverse of cast; ok is false for a point behind the camera.
 func (v *view) project(point r3.Vec) (x, y float64, ok bool) {
 	d := r3.Sub(point, v.position)
-	depth := r3.Dot(d, v.forward) / v.zoom
-	return r3.Dot(d, v.right) / depth, r3.Dot(d, v.down) / depth, depth > 1e-6
+	depth := r3.Dot(d, v.forward)
+	scale := v.zoom / depth
+	return r3.Dot(d, v.right) * scale, r3.Dot(d, v.down) * scale, depth > 1e-6*v.zoom
 }

@@ -4,17 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"sync"
-
-	"gonum.org/v1/gonum/spatial/r3"
 )
-
-// A point is a place in the world or a direction, in the precision that rendering needs.
-type point struct{ x, y, z float32 }
-
-func single(v r3.Vec) point { return point{float32(v.X), float32(v.Y), float32(v.Z)} }
-
-// A ray is where a line of sight crosses the plane z = 1.
-type ray struct{ x, y float32 }
 
 // castRays lists, row by row, n² runs of rays: one run for each of the n×n samples in a pixel.
 func (s *Simulator) castRays(n int) []ray {
@@ -29,23 +19,6 @@ func (s *Simulator) castRays(n int) []ray {
 		}
 	}
 	return rays
-}
-
-// trace is view.cast for many rays, but for the length of each result.
-func (v *view) trace(points []point, rays []ray) {
-	r, d, f, o := single(v.right), single(v.down), single(r3.Scale(v.zoom, v.forward)), single(v.position)
-	for i, a := range rays {
-		points[i] = point{a.x*r.x + a.y*d.x + f.x, a.x*r.y + a.y*d.y + f.y, a.x*r.z + a.y*d.z + f.z}
-	}
-	if o == (point{}) {
-		return
-	}
-	c := o.x*o.x + o.y*o.y + o.z*o.z - sceneRadius*sceneRadius
-	for i, p := range points {
-		a, b := p.x*p.x+p.y*p.y+p.z*p.z, p.x*o.x+p.y*o.y+p.z*o.z
-		t := sqrt32(b*b-a*c) - b
-		points[i] = point{a*o.x + t*p.x, a*o.y + t*p.y, a*o.z + t*p.z}
-	}
 }
 
 const quantileBits = 12
@@ -65,11 +38,12 @@ func (s *Simulator) Render(i int, pix []uint8) { s.draw(&s.Steps[i], firstFrameS
 
 // draw renders a step, with sensor noise from the given stream of random numbers.
 func (s *Simulator) draw(step *Step, stream uint64, pix []uint8) {
-	scene, view := s.scenes[step.Episode%len(s.scenes)], step.pose.view()
+	scene := s.scenes[step.Episode%len(s.scenes)]
+	sight := newSight(step.pose.view(), scene)
 	width, channels := s.Size.Width, s.Channels()
 	samples := len(s.rays) / s.Size.Pixels()
 	run := width * samples
-	points, places, colours := make([]point, run), make([]place, run), make([]colour, run)
+	places, colours := make([]place, run), make([]colour, run)
 
 	random, quantiles := rand.NewPCG(s.Seed, stream), normalQuantiles()
 	gain, noise := float32(step.exposure)/(1<<fractionBits), float32(s.Noise)
@@ -77,8 +51,7 @@ func (s *Simulator) draw(step *Step, stream uint64, pix []uint8) {
 		return uint8(min(max(int32(float32(value)*gain+noise*quantiles[bits%(1<<quantileBits)]+0.5), 0), 255))
 	}
 	for y := range s.Size.Height {
-		view.trace(points, s.rays[y*run:(y+1)*run])
-		scene.locate(places, points)
+		sight.locate(places, s.rays[y*run:(y+1)*run])
 		scene.sample(colours, places)
 		if samples == 4 {
 			average(colours, width)

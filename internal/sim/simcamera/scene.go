@@ -104,26 +104,6 @@ func unpack(texel uint32) colour {
 
 func (c colour) channel(i int) int32 { return int32(c>>(i*laneBits)) & (1<<laneBits - 1) }
 
-// A place is a position in a scene's texels, in 256ths.
-type place struct{ u, v int32 }
-
-// locate finds where the scene shows each point.
-func (s *scene) locate(places []place, points []point) {
-	// The border adds one texel and texel centres take away a half; one more 512th rounds to nearest.
-	scaleU, scaleV := float32(s.Width)*256/(2*math.Pi), float32(s.Height)*256/math.Pi
-	centreU, centreV := float32(s.Width+1)*128+0.5, float32(s.Height+1)*128+0.5
-	for i, p := range points {
-		// atan2(a, b) = 2·atan(a / (hypot(a, b) + b)), and that ratio is within ±1 for b ≥ 0.
-		flat := p.x*p.x + p.z*p.z + 1e-30
-		across, length := sqrt32(flat), sqrt32(flat+p.y*p.y)
-		longitude := 2 * atan(p.x/(across+max(p.z, -p.z)))
-		if p.z < 0 {
-			longitude = float32(math.Copysign(math.Pi, float64(longitude))) - longitude
-		}
-		places[i] = place{int32(centreU + scaleU*longitude), int32(centreV + scaleV*2*atan(p.y/(length+across)))}
-	}
-}
-
 // sample interpolates the scene bilinearly at each place.
 func (s *scene) sample(colours []colour, places []place) {
 	stride := s.Width + 2
@@ -134,13 +114,4 @@ func (s *scene) sample(colours []colour, places []place) {
 		colours[i] = unpack(t[stride+1])*both + unpack(t[stride])*(fv<<5-both) +
 			unpack(t[1])*(fu<<5-both) + unpack(t[0])*(1<<fractionBits-fu<<5-fv<<5+both)
 	}
-}
-
-func sqrt32(x float32) float32 { return float32(math.Sqrt(float64(x))) }
-
-// atan is Abramowitz and Stegun's polynomial 4.4.49 for |x| ≤ 1, as exact as a float32.
-func atan(x float32) float32 {
-	s := x * x
-	return x * (1 + s*(-0.3333314528+s*(0.1999355085+s*(-0.1420889944+s*(0.1065626393+
-		s*(-0.0752896400+s*(0.0429096138+s*(-0.0161657367+s*0.0028662257))))))))
 }

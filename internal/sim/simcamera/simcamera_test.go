@@ -61,9 +61,10 @@ func TestExactMapsExplainTheFrames(t *testing.T) {
 			if step.Command == "" {
 				continue
 			}
-			before, after, motion := s.Frame(k), s.Frame(k+1), s.Motion(step.Values, step.State)
+			before, after, forward := s.Frame(k), s.Frame(k+1), s.Forward(step.Values, step.State)
+			inverse := s.meanMap([]transition{s.transition(step.Values, step.State).reversed()})
 			for i, d := range shifts {
-				errors[i] += (mismatch(before, after, &motion.Forward, d[0], d[1]) + mismatch(after, before, &motion.Inverse, d[0], d[1])) / 40
+				errors[i] += (mismatch(before, after, &forward, d[0], d[1]) + mismatch(after, before, &inverse, d[0], d[1])) / 40
 			}
 		}
 		if errors[0] > 3 || errors[0] >= slices.Min(errors[1:]) {
@@ -124,7 +125,7 @@ func TestTruthCarriesItsGeometry(t *testing.T) {
 		t.Fatal(err)
 	}
 	values, state := []float64{2, 0, 1}, []float64{10, 5, 70}
-	if !slices.Equal(geometry.Motion(values, state).Forward.X, s.Motion(values, state).Forward.X) {
+	if !slices.Equal(geometry.Forward(values, state).X, s.Forward(values, state).X) {
 		t.Error("the stored geometry gives another map")
 	}
 }
@@ -174,18 +175,24 @@ func TestNoiseIsSeededAndHasItsSize(t *testing.T) {
 }
 
 func TestLocateMatchesAtan2(t *testing.T) {
-	random, s := rand.New(rand.NewPCG(1, 2)), scene{Size: frame.Size{Width: 1024, Height: 512}}
-	points := []point{{0, 1, 1e-9}, {0, 0, -1}, {1, 0, 0}}
-	for range 2000 {
-		points = append(points, point{float32(random.NormFloat64()), float32(random.NormFloat64()), float32(random.NormFloat64())})
-	}
-	places := make([]place, len(points))
-	s.locate(places, points)
-	for i, p := range points {
-		x, y, z := float64(p.x), float64(p.y), float64(p.z)
-		u, v := 512.5+512*math.Atan2(x, z)/math.Pi, 256.5+512*math.Atan2(y, math.Hypot(x, z))/math.Pi
-		if math.Hypot(float64(places[i].u)/256-u, float64(places[i].v)/256-v) > 0.004 {
-			t.Fatalf("%v lies at %v, want (%v, %v)", p, places[i], 256*u, 256*v)
+	random, s := rand.New(rand.NewPCG(1, 2)), &scene{Size: frame.Size{Width: 1024, Height: 512}}
+	for trial := range 100 {
+		v := origin.panTilted(angles{360 * random.Float64(), 360 * random.Float64(), 0, 20}).moved(forward, float64(trial%2)).view()
+		rays := make([]ray, 27)
+		for i := range rays {
+			rays[i] = ray{float32(random.NormFloat64()), float32(random.NormFloat64())}
+		}
+		places, plain := make([]place, len(rays)), make([]place, len(rays))
+		newSight(v, s).locate(places, rays)
+		newSight(v, s).locatePlain(plain, rays)
+		for i, a := range rays {
+			p := v.cast(float64(a.x), float64(a.y))
+			across, down := 512.5+512*math.Atan2(p.X, p.Z)/math.Pi, 256.5+512*math.Atan2(p.Y, math.Hypot(p.X, p.Z))/math.Pi
+			for _, got := range []place{places[i], plain[i]} {
+				if math.Hypot(float64(got.u)/256-across, float64(got.v)/256-down) > 0.004 {
+					t.Fatalf("%v lies at %v, want (%v, %v)", p, got, 256*across, 256*down)
+				}
+			}
 		}
 	}
 }

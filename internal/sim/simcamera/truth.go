@@ -1,7 +1,7 @@
 package simcamera
 
 import (
-	"math"
+	"gonum.org/v1/gonum/spatial/r2"
 
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
@@ -66,13 +66,7 @@ func (s *Simulator) Truth() (*model.Model, []Fit) {
 	return truth, fits
 }
 
-// Motion returns the exact maps of changing the joints by values from state, both in the order of Joints.
-func (s *Simulator) Motion(values, state []float64) model.Motion {
-	back := s.transition(values, state).reversed()
-	return model.Motion{Forward: s.Forward(values, state), Inverse: s.meanMap([]transition{back})}
-}
-
-// Forward is Motion without the inverse.
+// Forward returns the exact map of changing the joints by values from state, both in the order of Joints.
 func (s *Simulator) Forward(values, state []float64) model.Map {
 	return s.meanMap([]transition{s.transition(values, state)})
 }
@@ -87,34 +81,52 @@ func (s *Simulator) transition(values, state []float64) transition {
 	return transition{before.view(), s.robot.move(before, state, values).view()}
 }
 
-// source returns where the first frame showed what the second shows at pixel (x, y).
-func (s *Simulator) source(t *transition, x, y float64) (sourceX, sourceY float64) {
-	rayX, rayY, inFront := t.before.project(t.after.cast(s.lens.ray(x, y)))
-	if !inFront {
-		return -frame.MaxSide, -frame.MaxSide
+// sources returns where the first frame showed what the second shows at each pixel. It reuses buffer.
+func (s *Simulator) sources(buffer []r2.Vec, t *transition, pixels []r2.Vec) []r2.Vec {
+	sources, behind := append(buffer[:0], pixels...), []int(nil)
+	for i, p := range pixels {
+		x, y, inFront := t.before.project(t.after.cast(s.lens.ray(p.X, p.Y)))
+		if !inFront {
+			x, y, behind = 0, 0, append(behind, i)
+		}
+		sources[i] = r2.Vec{X: x, Y: y}
 	}
-	return s.lens.pixel(rayX, rayY)
+	s.lens.toPixels(sources)
+	for _, i := range behind {
+		sources[i] = r2.Vec{X: -frame.MaxSide, Y: -frame.MaxSide}
+	}
+	return sources
 }
 
-func (s *Simulator) meanSource(transitions []transition, x, y float64) (meanX, meanY float64) {
-	for i := range transitions {
-		sourceX, sourceY := s.source(&transitions[i], x, y)
-		meanX, meanY = meanX+sourceX, meanY+sourceY
+func (s *Simulator) meanSources(transitions []transition, pixels []r2.Vec) []r2.Vec {
+	sums := s.sources(nil, &transitions[0], pixels)
+	var sources []r2.Vec
+	for _, t := range transitions[1:] {
+		sources = s.sources(sources, &t, pixels)
+		for i, p := range sources {
+			sums[i] = r2.Add(sums[i], p)
+		}
 	}
-	return meanX / float64(len(transitions)), meanY / float64(len(transitions))
+	for i, sum := range sums {
+		sums[i] = r2.Scale(1/float64(len(transitions)), sum)
+	}
+	return sums
 }
 
 func (s *Simulator) meanMap(transitions []transition) model.Map {
 	m := model.Identity(s.Size, false)
 	parallel.Each(s.Size.Height, func(y int) {
-		for x := range s.Size.Width {
+		row := make([]r2.Vec, s.Size.Width)
+		for x := range row {
+			row[x] = r2.Vec{X: float64(x), Y: float64(y)}
+		}
+		for x, source := range s.meanSources(transitions, row) {
 			if s.OnGripper(float64(x), float64(y)) {
 				continue
 			}
 			i := y*s.Size.Width + x
-			sourceX, sourceY := s.meanSource(transitions, float64(x), float64(y))
-			m.X[i], m.Y[i] = float32(sourceX), float32(sourceY)
-			if !m.InView(sourceX, sourceY) || s.OnGripper(sourceX, sourceY) {
+			m.X[i], m.Y[i] = float32(source.X), float32(source.Y)
+			if !m.InView(source.X, source.Y) || s.OnGripper(source.X, source.Y) {
 				m.Certainty[i] = 0
 			}
 		}
@@ -122,19 +134,25 @@ func (s *Simulator) meanMap(transitions []transition) model.Map {
 	return m
 }
 
-// fit compares the transitions' maps on a lattice of points across the image.
-func (s *Simulator) fit(command string, transitions []transition) Fit {
+// lattice returns points that are spread evenly across the image.
+func (s *Simulator) lattice() []r2.Vec {
 	const side = 16
-	fit := Fit{Command: command}
-	share := 1 / float64(side*side*len(transitions))
-	for point := range side * side {
-		x := (float64(point%side)+0.5)*float64(s.Size.Width)/side - 0.5
-		y := (float64(point/side)+0.5)*float64(s.Size.Height)/side - 0.5
-		meanX, meanY := s.meanSource(transitions, x, y)
-		for i := range transitions {
-			sourceX, sourceY := s.source(&transitions[i], x, y)
-			fit.Motion += share * math.Hypot(sourceX-x, sourceY-y)
-			fit.Spread += share * math.Hypot(sourceX-meanX, sourceY-meanY)
+	at := func(i, length int) float64 { return (float64(i)+0.5)*float64(length)/side - 0.5 }
+	points := make([]r2.Vec, side*side)
+	for i := range points {
+		points[i] = r2.Vec{X: at(i%side, s.Size.Width), Y: at(i/side, s.Size.Height)}
+	}
+	return points
+}
+
+// fit compares the transitions' maps on the lattice.
+func (s *Simulator) fit(command string, transitions []transition) Fit {
+	fit, points := Fit{Command: command}, s.lattice()
+	means, share := s.meanSources(transitions, points), 1/float64(len(points)*len(transitions))
+	for _, t := range transitions {
+		for i, source := range s.sources(nil, &t, points) {
+			fit.Motion += share * r2.Norm(r2.Sub(source, points[i]))
+			fit.Spread += share * r2.Norm(r2.Sub(source, means[i]))
 		}
 	}
 	switch {
