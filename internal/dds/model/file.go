@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/parquet-go/parquet-go"
+
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/parquetfile"
 )
@@ -33,7 +35,7 @@ func (m *Model) Write(path string) error {
 			}
 		}
 		return nil
-	})
+	}, parquet.Compression(new(parquetfile.QuickSnappy)))
 }
 
 // ReadHeader returns the footer of a model of any kind. A file from another
@@ -75,16 +77,16 @@ func Read(path string) (*Model, error) {
 	if err := m.Size.Check(); err != nil || int64(m.Size.Pixels()) > file.NumRows() {
 		return nil, fmt.Errorf("%s has %d rows, too few for a map of %dx%d pixels", path, file.NumRows(), m.Size.Width, m.Size.Height)
 	}
-	if err := scan(file, func(rows []row) error { return m.place(rows, file) }); err != nil {
+	if err := scan(file, func(b *batch) error { return m.place(b, file) }); err != nil {
 		return nil, err
 	}
 	return m, m.checkComplete(path)
 }
 
 func extent(file *parquetfile.File) (size frame.Size, err error) {
-	err = scan(file, func(rows []row) error {
-		for _, r := range rows {
-			size = frame.Size{Width: max(size.Width, int(r.X)+1), Height: max(size.Height, int(r.Y)+1)}
+	err = scan(file, func(b *batch) error {
+		for k := range b.x {
+			size = frame.Size{Width: max(size.Width, int(b.x[k])+1), Height: max(size.Height, int(b.y[k])+1)}
 		}
 		return nil
 	})
@@ -94,39 +96,49 @@ func extent(file *parquetfile.File) (size frame.Size, err error) {
 // unread marks the certainty of pixels that no row has filled yet.
 const unread = -1
 
-func (m *Model) place(rows []row, file *parquetfile.File) error {
-	var motion *Motion
-	for _, r := range rows {
-		if motion == nil || motion.Command != r.Command {
-			motion = m.Motion(r.Command)
-		}
-		if motion == nil {
-			if int64((len(m.Motions)+1)*m.Size.Pixels()) > file.NumRows() {
-				return fmt.Errorf("%s has too few rows to give command %q a whole map", file.Path, r.Command)
+func (m *Model) place(b *batch, file *parquetfile.File) (err error) {
+	var phi *Map
+	for k := range b.x {
+		if k == 0 || b.command[k] != b.command[k-1] || b.direction[k] != b.direction[k-1] {
+			if phi, err = m.mapOf(b.texts.Texts[b.command[k]], Direction(b.texts.Texts[b.direction[k]]), file); err != nil {
+				return err
 			}
-			m.Motions = append(m.Motions, Motion{r.Command, m.unreadMap(), m.unreadMap()})
-			motion = &m.Motions[len(m.Motions)-1]
 		}
-		phi, i := motion.Map(Direction(r.Direction)), int(r.Y)*m.Size.Width+int(r.X)
-		var fault string
-		switch sum := float64(r.PhiX + r.PhiY); {
-		case r.Direction != string(Forward) && r.Direction != string(Inverse):
+		x, y, certainty := int(b.x[k]), int(b.y[k]), b.certainty[k]
+		i, fault := y*m.Size.Width+x, ""
+		switch {
+		case phi == nil:
 			fault = "direction must be forward or inverse"
-		case r.X < 0 || r.Y < 0 || int(r.X) >= m.Size.Width || int(r.Y) >= m.Size.Height:
+		case x < 0 || y < 0 || x >= m.Size.Width || y >= m.Size.Height:
 			fault = "the pixel is outside the frame"
-		case math.IsNaN(sum) || math.IsInf(sum, 0):
+		case !(math.Abs(float64(b.phiX[k]+b.phiY[k])) <= math.MaxFloat32):
 			fault = "phi_x and phi_y must be finite"
-		case !(r.Certainty >= 0 && r.Certainty <= 1):
+		case !(certainty >= 0 && certainty <= 1):
 			fault = "certainty must be from 0 to 1"
 		case phi.Certainty[i] != unread:
 			fault = "the pixel is listed twice"
+		default:
+			phi.X[i], phi.Y[i], phi.Certainty[i], phi.Error[i], phi.Residual[i] = b.phiX[k], b.phiY[k], certainty, b.error[k], b.residual[k]
+			continue
 		}
-		if fault != "" {
-			return fmt.Errorf("%s: command %q, direction %q, pixel (%d, %d): %s", file.Path, r.Command, r.Direction, r.X, r.Y, fault)
-		}
-		phi.X[i], phi.Y[i], phi.Certainty[i], phi.Error[i], phi.Residual[i] = r.PhiX, r.PhiY, r.Certainty, r.Error, r.Residual
+		return fmt.Errorf("%s: command %q, direction %q, pixel (%d, %d): %s",
+			file.Path, b.texts.Texts[b.command[k]], b.texts.Texts[b.direction[k]], x, y, fault)
 	}
 	return nil
+}
+
+// mapOf adds the command if it is new. It returns nil for an unknown direction.
+func (m *Model) mapOf(command string, direction Direction, file *parquetfile.File) (*Map, error) {
+	if direction != Forward && direction != Inverse {
+		return nil, nil
+	}
+	if m.Motion(command) == nil {
+		if int64((len(m.Motions)+1)*m.Size.Pixels()) > file.NumRows() {
+			return nil, fmt.Errorf("%s has too few rows to give command %q a whole map", file.Path, command)
+		}
+		m.Motions = append(m.Motions, Motion{command, m.unreadMap(), m.unreadMap()})
+	}
+	return m.Motion(command).Map(direction), nil
 }
 
 func (m *Model) unreadMap() Map {

@@ -2,8 +2,7 @@ package model
 
 import (
 	"fmt"
-
-	"github.com/parquet-go/parquet-go"
+	"slices"
 
 	"example.com/diffeolab/internal/store/parquetcolumn"
 	"example.com/diffeolab/internal/store/parquetfile"
@@ -15,92 +14,72 @@ type row struct {
 	Direction string  `parquet:"direction,dict"`
 	X         int32   `parquet:"x,delta"`
 	Y         int32   `parquet:"y,delta"`
-	PhiX      float32 `parquet:"phi_x,snappy"`
-	PhiY      float32 `parquet:"phi_y,snappy"`
-	Certainty float32 `parquet:"certainty,snappy"`
-	Error     float32 `parquet:"error,snappy"`
-	Residual  float32 `parquet:"residual,snappy"`
+	PhiX      float32 `parquet:"phi_x"`
+	PhiY      float32 `parquet:"phi_y"`
+	Certainty float32 `parquet:"certainty"`
+	Error     float32 `parquet:"error"`
+	Residual  float32 `parquet:"residual"`
 }
 
-// A column says how to fill one field of the rows.
+// A batch holds some rows, column by column. Commands and directions are places in texts.
+type batch struct {
+	texts                                  parquetcolumn.Labels
+	command, direction, x, y               []int32
+	phiX, phiY, certainty, error, residual []float32
+}
+
+// A column reads the next n values into its part of a batch.
 type column struct {
-	name     string
-	optional bool
-	fill     func(rows []row, values []parquet.Value) bool
+	read  func(n int) error
+	close func()
 }
 
-var columns = []column{
-	{"command", false, texts(func(r *row) *string { return &r.Command })},
-	{"direction", false, texts(func(r *row) *string { return &r.Direction })},
-	{"x", false, numbers(func(r *row) *int32 { return &r.X })},
-	{"y", false, numbers(func(r *row) *int32 { return &r.Y })},
-	{"phi_x", false, numbers(func(r *row) *float32 { return &r.PhiX })},
-	{"phi_y", false, numbers(func(r *row) *float32 { return &r.PhiY })},
-	{"certainty", false, numbers(func(r *row) *float32 { return &r.Certainty })},
-	{"error", true, numbers(func(r *row) *float32 { return &r.Error })},
-	{"residual", true, numbers(func(r *row) *float32 { return &r.Residual })},
-}
-
-func texts(field func(*row) *string) func([]row, []parquet.Value) bool {
-	return func(rows []row, values []parquet.Value) bool {
-		last := ""
-		for i := range values {
-			if values[i].IsNull() {
-				return false
+func open[T int32 | float32](file *parquetfile.File, name string, into *[]T, decode parquetcolumn.Decoder[T]) column {
+	leaf := file.Root().Column(name)
+	if leaf == nil || !leaf.Leaf() {
+		return column{close: func() {}, read: func(n int) error {
+			if name != "error" && name != "residual" {
+				return fmt.Errorf("%s is not a model of maps: it has no column %q", file.Path, name)
 			}
-			if values[i].Kind() != parquet.ByteArray || string(values[i].ByteArray()) != last {
-				last = values[i].String()
-			}
-			*field(&rows[i]) = last
-		}
-		return true
+			*into = append((*into)[:0], make([]T, n)...)
+			return nil
+		}}
 	}
-}
-
-func numbers[T int32 | float32](field func(*row) *T) func([]row, []parquet.Value) bool {
-	return func(rows []row, values []parquet.Value) bool {
-		for i := range values {
-			number, ok := parquetcolumn.Number(&values[i])
-			if !ok {
-				return false
-			}
-			*field(&rows[i]) = T(number)
+	typed := parquetcolumn.NewTyped(leaf, decode)
+	return column{close: typed.Close, read: func(n int) error {
+		*into = slices.Grow((*into)[:0], n)[:n]
+		if err := typed.Read(*into); err != nil {
+			return fmt.Errorf("%s: column %q: %w", file.Path, name, err)
 		}
-		return true
-	}
+		return nil
+	}}
 }
 
 // scan passes the file's rows to visit in batches. It reads column by column,
-// which is several times faster than letting parquet-go assemble rows.
-func scan(file *parquetfile.File, visit func([]row) error) (err error) {
+// which is many times faster than letting parquet-go assemble rows.
+func scan(file *parquetfile.File, visit func(*batch) error) (err error) {
 	defer vet.Recover(file.Path, &err)
-	readers := make([]*parquetcolumn.Reader, len(columns))
-	for c, column := range columns {
-		if leaf, ok := file.Schema().Lookup(column.name); ok {
-			readers[c] = parquetcolumn.NewReader(file.File, leaf.ColumnIndex)
-			defer readers[c].Close()
-		} else if !column.optional {
-			return fmt.Errorf("%s is not a model of maps: it has no column %q", file.Path, column.name)
-		}
+	var b batch
+	whole, fraction := parquetcolumn.Numbers[int32], parquetcolumn.Numbers[float32]
+	columns := []column{
+		open(file, "command", &b.command, b.texts.Decode), open(file, "direction", &b.direction, b.texts.Decode),
+		open(file, "x", &b.x, whole), open(file, "y", &b.y, whole),
+		open(file, "phi_x", &b.phiX, fraction), open(file, "phi_y", &b.phiY, fraction), open(file, "certainty", &b.certainty, fraction),
+		open(file, "error", &b.error, fraction), open(file, "residual", &b.residual, fraction),
 	}
-	batch := make([]row, parquetcolumn.BatchSize)
-	for left := file.NumRows(); left > 0; left -= int64(len(batch)) {
-		rows := batch[:min(left, int64(len(batch)))]
-		for c, reader := range readers {
-			for rest := rows; reader != nil && len(rest) > 0; {
-				values, err := reader.Read(len(rest))
-				if err != nil {
-					return fmt.Errorf("%s: column %q: %w", file.Path, columns[c].name, err)
-				}
-				if !columns[c].fill(rest, values) {
-					return fmt.Errorf("%s: column %q has a value that is missing or of the wrong type", file.Path, columns[c].name)
-				}
-				rest = rest[len(values):]
+	for _, c := range columns {
+		defer c.close()
+	}
+	const batchRows = 1024
+	for left := max(file.NumRows(), 0); err == nil; left -= batchRows {
+		for _, c := range columns {
+			if err := c.read(int(min(left, batchRows))); err != nil {
+				return err
 			}
 		}
-		if err := visit(rows); err != nil {
-			return err
+		if err = visit(&b); left <= batchRows {
+			break
 		}
 	}
-	return nil
+	return err
 }

@@ -9,64 +9,32 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// BatchSize is the most values that one Read returns: few enough to stay in the processor's cache.
-const BatchSize = 512
-
-// Reader reads a column through all of a file's row groups.
-type Reader struct {
-	groups        []parquet.RowGroup
-	column, group int
-	chunk         parquet.ColumnChunkValueReader // nil between groups
-	batch         [BatchSize]parquet.Value
-}
-
-// NewReader starts at the top of a leaf column. The caller closes the result.
-func NewReader(file *parquet.File, column int) *Reader {
-	return &Reader{groups: file.RowGroups(), column: column}
-}
-
-// Read returns from one to limit values, which are valid until the next call, or io.EOF.
-func (r *Reader) Read(limit int) ([]parquet.Value, error) {
-	for ; r.group < len(r.groups); r.group++ {
-		if r.chunk == nil {
-			r.chunk = parquet.NewColumnChunkValueReader(r.groups[r.group].ColumnChunks()[r.column])
-		}
-		n, err := r.chunk.ReadValues(r.batch[:min(limit, BatchSize)])
-		if err == nil {
-			return r.batch[:n], nil
-		} else if err != io.EOF {
-			return nil, fmt.Errorf("row group %d: %w", r.group+1, err)
-		}
-		r.Close()
-	}
-	return nil, io.EOF
-}
-
-// Close releases the page that is being read, which cannot lose data.
-func (r *Reader) Close() {
-	if r.chunk != nil {
-		_ = r.chunk.Close()
-		r.chunk = nil
-	}
-}
-
 // Each visits a column's values, which are valid only during the call, until visit returns an error.
 func Each(file *parquet.File, column int, visit func(parquet.Value) error) error {
-	r := NewReader(file, column)
-	defer r.Close()
-	for {
-		values, err := r.Read(BatchSize)
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for _, v := range values {
-			if err := visit(v); err != nil {
-				return err
+	batch := make([]parquet.Value, 512) // few enough to stay in the processor's cache
+	inGroup := func(number int, group parquet.RowGroup) error {
+		chunk := parquet.NewColumnChunkValueReader(group.ColumnChunks()[column])
+		defer chunk.Close() //nolint:errcheck // only read
+		for {
+			n, err := chunk.ReadValues(batch)
+			if err == io.EOF {
+				return nil
+			} else if err != nil {
+				return fmt.Errorf("row group %d: %w", number, err)
+			}
+			for _, v := range batch[:n] {
+				if err := visit(v); err != nil {
+					return err
+				}
 			}
 		}
 	}
+	for i, group := range file.RowGroups() {
+		if err := inGroup(i+1, group); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Number returns an integer or float of any width, and false for all else. Passing v itself would stall the processor.

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"example.com/diffeolab/internal/store/parquetfile/vet"
 )
@@ -99,9 +102,16 @@ func Open(path string) (_ *File, err error) {
 // Close releases a file that was only read, which cannot lose data.
 func (f *File) Close() { _ = f.OS.Close() }
 
+// QuickSnappy writes ordinary Snappy. The library's own encoder searches harder, and takes longer.
+type QuickSnappy struct{ snappy.Codec }
+
+// Encode implements compress.Codec.
+func (*QuickSnappy) Encode(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
+
 // Write stores the batches of rows that fill hands to its argument.
-func Write[Row, Header any](path string, format Format[Header], header Header, fill func(write func([]Row) error) error) (err error) {
-	options, err := format.Footer(header)
+func Write[Row, Header any](path string, format Format[Header], header Header, fill func(write func([]Row) error) error,
+	options ...parquet.WriterOption) (err error) {
+	footer, err := format.Footer(header)
 	if err != nil {
 		return err
 	}
@@ -111,7 +121,7 @@ func Write[Row, Header any](path string, format Format[Header], header Header, f
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	// Bounded row groups keep the writer's memory flat.
-	writer := parquet.NewGenericWriter[Row](file, append(options, parquet.MaxRowsPerRowGroup(1<<20))...)
+	writer := parquet.NewGenericWriter[Row](file, append(slices.Concat(footer, options), parquet.MaxRowsPerRowGroup(1<<20))...)
 	if err := fill(func(rows []Row) error { _, err := writer.Write(rows); return err }); err != nil {
 		return err
 	}

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/store/parquetfile"
@@ -46,11 +44,6 @@ const (
 	worthCompressing = 0.75
 )
 
-// quickSnappy writes ordinary Snappy. The library's own encoder searches harder, and would hold up a conversion.
-type quickSnappy struct{ snappy.Codec }
-
-func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
-
 // Writer writes a log frame by frame, in constant memory.
 type Writer struct {
 	header  Header
@@ -80,7 +73,7 @@ func Create(path string, header Header) (*Writer, error) {
 
 // begin chooses the layout from the first frame.
 func (w *Writer) begin(pix []uint8) {
-	codec := new(quickSnappy)
+	codec := new(parquetfile.QuickSnappy)
 	compressed, err := codec.Encode(nil, pix)
 	if err == nil && float64(len(compressed)) <= worthCompressing*float64(len(pix)) {
 		w.options = append(w.options, parquet.Compression(codec), parquet.PageBufferSize(compressedPageBytes))
