@@ -2,6 +2,7 @@ package predict
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -50,5 +51,24 @@ func TestWhatLeavesTheViewAndReturnsIsPredicted(t *testing.T) {
 	_, once := follow(InView, 8, "pan-left")
 	if _, sure := follow(Composed, 8, "pan-left", "pan-left", "pan-right"); math.Abs(sure-once) > 0.05 {
 		t.Errorf("sure of %.2f after going twice as far and half back, and of %.2f after going there directly", sure, once)
+	}
+}
+
+func TestImproveEqualsItsPlainTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	f := field{perHalfWidth: 2.0 / 160, aspect: 0.75}
+	for i := range terms {
+		f.across[i], f.down[i] = float32(random.NormFloat64()), float32(random.NormFloat64())
+	}
+	var points, got, want swarm
+	for i := range swarmSize {
+		points.x[i], points.y[i] = 300*float32(random.NormFloat64()), 300*float32(random.NormFloat64())
+	}
+	for range 2 {
+		f.improve(&got, &points)
+		f.improvePlain(&want, &points)
+	}
+	if got != want {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -12,7 +12,7 @@ import (
 var ErrNotPositive = errors.New("the matrix is not positive definite")
 
 // InverseCholesky returns the lower triangular w for which w (a + ridge I) w' is
-// the identity. The inverse of a + ridge I is then w'w.
+// the identity. The inverse of a + ridge I is then w'w. Only a's lower triangle matters.
 func InverseCholesky(a *mat.Dense, ridge float64) (*mat.Dense, error) {
 	n, _ := a.Dims()
 	work := mat.DenseCopyOf(a)

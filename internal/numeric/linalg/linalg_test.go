@@ -39,7 +39,7 @@ func TestTilesMatchTheirPlainTwin(t *testing.T) {
 }
 
 func TestProductsMatchGonum(t *testing.T) {
-	for _, shape := range [][3]int{{1, 1, 1}, {5, 3, 7}, {6, 128, 8}, {13, 1, 40}, {200, 131, 101}, {50, 1100, 45}, {97, 300, 1}} {
+	for _, shape := range [][3]int{{1, 1, 1}, {5, 3, 7}, {6, 128, 8}, {13, 1, 40}, {200, 131, 101}, {50, 1100, 45}, {97, 300, 1}, {7, 35, 2}, {103, 64, 3}, {4, 33, 4}, {2, 140, 80}, {3, 9, 32}, {4, 1100, 50}} {
 		rows, depth, cols := shape[0], shape[1], shape[2]
 		for _, a := range []mat.Matrix{Columns(random(1, rows, depth+2), 1, depth+1), random(2, depth, rows).T()} {
 			var want mat.Dense

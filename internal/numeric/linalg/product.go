@@ -137,6 +137,10 @@ var panelPool = sync.Pool{New: func() any { return new(panels) }}
 
 // addRows computes rows lo to hi of the product.
 func (p product) addRows(lo, hi int) {
+	if p.cols <= thinnest && p.a.col == 1 && hi-lo >= dotRows && p.depth >= colBlock {
+		p.addByDots(lo, hi)
+		return
+	}
 	buf := panelPool.Get().(*panels)
 	defer panelPool.Put(buf)
 	for top := lo; top < hi; top += rowBlock {
@@ -163,7 +167,7 @@ func addPanel(buf *panels, rows, cols, depth int, a, b, c strided) {
 	if b.col != 1 || padded != cols || b.row > colBlock && rows > 2*tileRows {
 		b = pack(buf.b[:], b, depth, cols, padded)
 	}
-	for i := 0; i < rows; i += tileRows {
+	for i := addPairs(rows, cols, depth, a, b, c); i < rows; i += tileRows {
 		n, tile := min(tileRows, rows-i), a.from(i, 0)
 		if n == tileRows && padded == cols {
 			tiles(depth, cols, tile.data, tile.row, tile.col, b.data, b.row, c.from(i, 0).data, c.row)

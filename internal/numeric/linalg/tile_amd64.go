@@ -32,3 +32,31 @@ func tiles(depth, cols int, a []float64, aRow, aCol int, b []float64, bRow int, 
 		tile8(depth, &a[0], aRow, aCol, &b[j], bRow, &c[j], cRow)
 	}
 }
+
+//go:noescape
+func dotsAVX2(depth int, a *float64, aRow int, b *float64, sums *[dotRows][2]float64)
+
+func dots(depth int, a strided, b []float64) (sums [dotRows][2]float64) {
+	if !hasAVX2 {
+		return dotsPlain(depth, a, b)
+	}
+	_, _ = a.data[(dotRows-1)*a.row+depth-1], b[2*depth-1]
+	dotsAVX2(depth, &a.data[0], a.row, &b[0], &sums)
+	return sums
+}
+
+// pair16 is tile8 for two rows and pairCols columns.
+//
+//go:noescape
+func pair16(depth int, a *float64, aRow, aCol int, b *float64, bRow int, c *float64, cRow int)
+
+// addPairs adds as many pairs of a few rows as it has a kernel for, and counts those rows.
+func addPairs(rows, cols, depth int, a, b, c strided) (done int) {
+	for ; hasAVX2 && rows <= thinnest && cols%pairCols == 0 && done+2 <= rows; done += 2 {
+		_, _, _ = a.from(done+1, depth-1).data[0], b.from(depth-1, cols-1).data[0], c.from(done+1, cols-1).data[0]
+		for j := 0; j < cols; j += pairCols {
+			pair16(depth, &a.data[done*a.row], a.row, a.col, &b.data[j], b.row, &c.data[done*c.row+j], c.row)
+		}
+	}
+	return done
+}

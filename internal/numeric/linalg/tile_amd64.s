@@ -65,3 +65,85 @@ TEXT ·tile16(SB), NOSPLIT, $0-64
 	START
 	TILE(64, Z0, Z1, Z2, Z3, Z4, Z5, Z6, Z7, Z8, Z9, Z10, Z11, Z12, Z13, Z14, Z15)
 	RET
+
+#define PAIR(offset, b, s, t) \
+	VMOVUPD     offset(DI), b \
+	VFMADD231PD b, Y14, s     \
+	VFMADD231PD b, Y15, t
+
+// func pair16(depth int, a *float64, aRow, aCol int, b *float64, bRow int, c *float64, cRow int)
+TEXT ·pair16(SB), NOSPLIT, $0-64
+	START
+
+loop:
+	VBROADCASTSD (SI), Y14
+	VBROADCASTSD (SI)(R8*1), Y15
+	PAIR(0, Y8, Y0, Y4)
+	PAIR(32, Y9, Y1, Y5)
+	PAIR(64, Y10, Y2, Y6)
+	PAIR(96, Y11, Y3, Y7)
+	ADDQ         R9, SI
+	ADDQ         R10, DI
+	DECQ         CX
+	JNZ          loop
+	LEAQ         64(DX), AX
+	STORE(32, Y0, Y1)
+	STORE(32, Y4, Y5)
+	MOVQ         AX, DX
+	STORE(32, Y2, Y3)
+	STORE(32, Y6, Y7)
+	VZEROUPPER
+	RET
+
+// DOTS takes one step along the rows at SI and R12 and the vectors at DI. A load of one number clears the other lanes.
+#define DOTS(LOAD, bytes, b0, b1, a) \
+	LOAD (DI), b0 \
+	LOAD (DI)(R9*8), b1 \
+	LOAD (SI), a; DOT(Y0, Y1) \
+	LOAD (SI)(R8*8), a; DOT(Y2, Y3) \
+	LOAD (R12), a; DOT(Y4, Y5) \
+	LOAD (R12)(R8*8), a; DOT(Y6, Y7) \
+	ADDQ $bytes, SI \
+	ADDQ $bytes, R12 \
+	ADDQ $bytes, DI
+
+#define DOT(s, t) VFMADD231PD Y8, Y10, s; VFMADD231PD Y9, Y10, t
+
+#define FOLD(offset, s, t) \
+	VHADDPD      t, s, Y8   \
+	VEXTRACTF128 $1, Y8, X9 \
+	VADDPD       X9, X8, X8 \
+	VMOVUPD      X8, offset(DX)
+
+// func dotsAVX2(depth int, a *float64, aRow int, b *float64, sums *[dotRows][2]float64)
+TEXT ·dotsAVX2(SB), NOSPLIT, $0-40
+	MOVQ depth+0(FP), R9
+	MOVQ a+8(FP), SI
+	MOVQ aRow+16(FP), R8
+	MOVQ b+24(FP), DI
+	MOVQ sums+32(FP), DX
+	LEAQ (SI)(R8*8), R12
+	LEAQ (R12)(R8*8), R12
+	VZEROALL
+	MOVQ R9, CX
+
+fours:
+	CMPQ CX, $4
+	JB   ones
+	DOTS(VMOVUPD, 32, Y8, Y9, Y10)
+	SUBQ $4, CX
+	JMP  fours
+
+ones:
+	DECQ CX
+	JL   done
+	DOTS(VMOVSD, 8, X8, X9, X10)
+	JMP  ones
+
+done:
+	FOLD(0, Y0, Y1)
+	FOLD(16, Y2, Y3)
+	FOLD(32, Y4, Y5)
+	FOLD(48, Y6, Y7)
+	VZEROUPPER
+	RET

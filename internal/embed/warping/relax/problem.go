@@ -66,7 +66,7 @@ func (p *Problem) total() float64 { return float64(p.samples * p.dim) }
 
 // Coefficients returns the W of v.
 func (p *Problem) Coefficients(v *mat.Dense) *mat.Dense {
-	w := linalg.Mul(p.whiten.T(), v)
+	w := mat.DenseCopyOf(linalg.Mul(v.T(), p.whiten).T()) // which reads whiten along its rows
 	if p.blocks == 1 {
 		return w
 	}
