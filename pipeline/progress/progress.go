@@ -8,11 +8,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"example.com/diffeolab/pipeline/experiment"
 	"example.com/diffeolab/pipeline/runner"
 )
 
@@ -27,15 +25,7 @@ type Display struct {
 
 	began       time.Time
 	done, total int
-	stages      map[*experiment.Stage]*tally
-}
-
-// A tally counts a stage's jobs, and their work: the extent of what each is expected to handle.
-type tally struct {
-	work              map[*experiment.Job]float64
-	left              int
-	workLeft, workRun float64
-	seconds           float64 // of those that ran
+	forecast    *forecast
 }
 
 // New returns a display that writes to w.
@@ -66,17 +56,7 @@ func Paint(w io.Writer, colour Colour, text string) string {
 // Planned starts the count.
 func (d *Display) Planned(outstanding []*runner.Result) {
 	d.Close()
-	d.began, d.total, d.stages = time.Now(), d.done+len(outstanding), map[*experiment.Stage]*tally{}
-	for _, result := range outstanding {
-		stage := result.Job.Stage
-		if d.stages[stage] == nil {
-			d.stages[stage] = &tally{work: map[*experiment.Job]float64{}}
-		}
-		t := d.stages[stage]
-		t.work[result.Job] = result.Needs.Makes.Volume()
-		t.workLeft += t.work[result.Job]
-		t.left++
-	}
+	d.began, d.total, d.forecast = time.Now(), d.done+len(outstanding), newForecast(outstanding)
 	if d.terminal && len(outstanding) > 0 {
 		d.bar = progressbar.NewOptions(d.total,
 			progressbar.OptionSetWriter(d.w), progressbar.OptionSetWidth(20), progressbar.OptionShowCount(),
@@ -90,14 +70,7 @@ func (d *Display) Planned(outstanding []*runner.Result) {
 func (d *Display) Settled(result *runner.Result) {
 	d.done++
 	stage := result.Job.Stage
-	if t := d.stages[stage]; t != nil {
-		t.left--
-		t.workLeft -= t.work[result.Job]
-		if result.State == runner.Ran {
-			t.workRun += t.work[result.Job]
-			t.seconds += result.Entry.Seconds
-		}
-	}
+	d.forecast.settle(result)
 	name := stage.Experiment.Root.Name + ": " + result.Job.String()
 	switch {
 	case result.State == runner.Failed:
@@ -118,28 +91,16 @@ func (d *Display) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(d.w, "[%d/%d] %s", d.done, d.total, fmt.Sprintf(format, args...))
 }
 
-// remaining takes the jobs left in a stage to work as fast as those that have run in it, and
-// the cores to stay as busy as they have been. Nothing tells how long an untried stage will take.
 func (d *Display) remaining() string {
-	var spent, ahead float64
-	untimed := 0
-	for _, t := range d.stages {
-		if t.workRun == 0 {
-			untimed += t.left
-			continue
-		}
-		spent += t.seconds
-		ahead += t.workLeft * t.seconds / t.workRun
-	}
-	seconds := ahead / spent * time.Since(d.began).Seconds()
-	if spent == 0 || seconds < 1 {
+	seconds, whole := d.forecast.remaining(time.Since(d.began).Seconds())
+	if seconds < 1 {
 		return ""
 	}
-	estimate := fmt.Sprintf(", about %v left", rounded(seconds).Round(time.Second))
-	if untimed > 0 {
-		estimate += ", plus " + english.Plural(untimed, "job", "") + " not yet timed"
+	hedge := "about"
+	if !whole {
+		hedge = "at least"
 	}
-	return estimate
+	return fmt.Sprintf(", %s %v left", hedge, rounded(seconds).Round(time.Second))
 }
 
 func rounded(seconds float64) time.Duration {
