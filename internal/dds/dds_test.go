@@ -182,6 +182,17 @@ func TestRDDLIsSubpixelAccurateOnAnyNumberOfCores(t *testing.T) {
 	}
 }
 
+func TestRDDLBothWaysEqualsEachWayAlone(t *testing.T) {
+	for s := range ddstest.Odd(t, 90) {
+		o := rddl.Learner{Delta: 0.5 * float64(s.Count%4+1), Lambda: 0.5, Grid: 2 + s.Pixels()%4, Resolution: 0.5, MaxCycles: s.Width % 3}
+		got, err := o.BothWays(t.Context(), s.Pairs)
+		want, errAlone := BothWays(t.Context(), s.Pairs, o.Learn)
+		if err != nil || errAlone != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%+v on %v, wrap %v: the maps differ (%v, %v)", o, s.Size, s.WrapX, err, errAlone)
+		}
+	}
+}
+
 func TestRDDLStaysInView(t *testing.T) {
 	for s := range ddstest.Odd(t, 60) {
 		phi, err := rddl.Learner{Delta: 0.5 * float64(s.Count%4+1), Lambda: 0.5, Grid: 2 + s.Count, Resolution: 0.1}.Learn(t.Context(), s.Pairs)

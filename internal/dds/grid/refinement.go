@@ -87,9 +87,14 @@ func (r *refinement) refine(c *Cycle) {
 		compare(b)
 	})
 	for _, e := range r.active {
-		dx, dy := c.offset(c.byRank[e.least.Rank()])
-		e.x, e.y, e.distance = e.x+dx, e.y+dy, e.least.Distance()
+		e.move(c, e.least)
 	}
+}
+
+// move takes the estimate to the candidate that has this cost.
+func (e *estimate) move(c *Cycle, cost simd.Cost) {
+	dx, dy := c.offset(c.byRank[cost.Rank()])
+	e.x, e.y, e.distance = e.x+dx, e.y+dy, cost.Distance()
 }
 
 // aim points the grid at an estimate's candidates in some rows, whose pixels start at r.rows.
@@ -99,9 +104,10 @@ func (r *refinement) aim(e *estimate, rows interval) *simd.Grid {
 	return g
 }
 
-// These keep what one pixel compares at once, and a strip of blended rows, in the nearer caches.
+// These keep what one pixel compares at once, the rows of its window, and a strip of blended rows in the nearer caches.
 const (
 	wholeBandBytes   = 64 << 10
+	wholeWindowBytes = 256 << 10
 	blendedBandBytes = 24 << 10
 	stripBytes       = 48 << 10
 )
@@ -116,7 +122,7 @@ func (r *refinement) compareWhole(b *history.Block) {
 			e.sources[k] = uint32(x)
 		}
 	}
-	band := max(1, wholeBandBytes/(len(r.offsetsX)*b.Stride))
+	band := max(1, min(wholeBandBytes/len(r.offsetsX), wholeWindowBytes/(r.window()/simd.Subpixels))/b.Stride)
 	r.rows = resized(r.rows, band)
 	for top := 0; top < len(r.offsetsY); top += band {
 		for _, e := range r.active {
@@ -135,7 +141,7 @@ func (r *refinement) compareWhole(b *history.Block) {
 // compareBlended is compareWhole for candidates between pixels. Estimates at one height, with windows that
 // overlap or adjoin, share the vertical blends.
 func (r *refinement) compareBlended(b *history.Block) {
-	window := r.offsetsX[len(r.offsetsX)-1] - r.offsetsX[0] + 2*simd.Subpixels
+	window := r.window()
 	band := min(max(1, blendedBandBytes/(3*b.Stride*(window/simd.Subpixels))), len(r.offsetsY))
 	longest := stripBytes / (band * b.Stride) * simd.Subpixels
 	for rest := r.active; len(rest) > 0; {

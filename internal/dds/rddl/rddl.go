@@ -55,17 +55,9 @@ func (o Learner) Learn(ctx context.Context, p *history.Pairs) (model.Map, error)
 	return grid.Search(ctx, o.plan(p))
 }
 
-// BothWays learns φ and, from the swapped pairs, φ⁻¹. They share the first cycle's averages.
-func (o Learner) BothWays(ctx context.Context, p *history.Pairs) (m model.Motion, err error) {
-	cycles := o.plan(p)
-	if m.Forward, err = grid.Search(ctx, cycles); err != nil {
-		return m, err
-	}
-	for j := range cycles {
-		cycles[j].Pairs = cycles[j].Pairs.Swapped()
-	}
-	m.Inverse, err = grid.Search(ctx, cycles)
-	return m, err
+// BothWays learns φ and, from the swapped pairs, φ⁻¹. They share the first cycle.
+func (o Learner) BothWays(ctx context.Context, p *history.Pairs) (model.Motion, error) {
+	return grid.BothWays(ctx, o.plan(p))
 }
 
 // A Search is one cycle of RDDL at one pixel. Its area is Grid spacings wide.

@@ -16,6 +16,9 @@ func (c Cost) Distance() uint64 { return uint64(c >> rankBits) }
 // Rank returns the number that the cost started from.
 func (c Cost) Rank() int { return int(c & (1<<rankBits - 1)) }
 
+// WithRank returns the same distance above the rank of another cost.
+func (c Cost) WithRank(other Cost) Cost { return c - Cost(c.Rank()) + Cost(other.Rank()) }
+
 // longestTarget keeps a distance within 21 bits, so that three share a word.
 const longestTarget = 8192
 
