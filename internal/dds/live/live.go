@@ -2,6 +2,7 @@
 package live
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"example.com/diffeolab/internal/dds/sequence"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/naming"
+	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/texel"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -93,11 +95,12 @@ func (s *Session) Observe(im frame.Image, command, state string) (*monitor.Check
 	if s.picture != nil && len(sent) > s.lag {
 		did := sent[0]
 		did.State = s.state
-		checked, err := s.monitor.Check(s.picture, did, picture)
-		if err != nil {
-			return nil, err
+		var checked monitor.Check
+		both := []func() error{
+			func() (err error) { checked, err = s.monitor.Check(s.picture, did, picture); return err },
+			func() error { return predict.Observe(s.rollout, did, picture) },
 		}
-		if err := predict.Observe(s.rollout, did, picture); err != nil {
+		if err := parallel.For(context.Background(), len(both), func(i int) error { return both[i]() }); err != nil {
 			s.rollout.Start(s.picture)
 			return nil, err
 		}
