@@ -34,16 +34,11 @@ type column struct {
 	close func()
 }
 
+// open takes a missing column to hold zeros.
 func open[T int32 | float32](file *parquetfile.File, name string, into *[]T, decode parquetcolumn.Decoder[T]) column {
 	leaf := file.Root().Column(name)
 	if leaf == nil || !leaf.Leaf() {
-		return column{close: func() {}, read: func(n int) error {
-			if name != "error" && name != "residual" {
-				return fmt.Errorf("%s is not a model of maps: it has no column %q", file.Path, name)
-			}
-			*into = append((*into)[:0], make([]T, n)...)
-			return nil
-		}}
+		return column{close: func() {}, read: func(n int) error { *into = make([]T, n); return nil }}
 	}
 	typed := parquetcolumn.NewTyped(leaf, decode)
 	return column{close: typed.Close, read: func(n int) error {
@@ -59,6 +54,11 @@ func open[T int32 | float32](file *parquetfile.File, name string, into *[]T, dec
 // which is many times faster than letting parquet-go assemble rows.
 func scan(file *parquetfile.File, visit func(*batch) error) (err error) {
 	defer vet.Recover(file.Path, &err)
+	for _, name := range []string{"command", "direction", "x", "y", "phi_x", "phi_y", "certainty"} {
+		if _, ok := file.Schema().Lookup(name); !ok {
+			return fmt.Errorf("%s is not a model of maps: it has no column %q", file.Path, name)
+		}
+	}
 	var b batch
 	whole, fraction := parquetcolumn.Numbers[int32], parquetcolumn.Numbers[float32]
 	columns := []column{
@@ -71,15 +71,15 @@ func scan(file *parquetfile.File, visit func(*batch) error) (err error) {
 		defer c.close()
 	}
 	const batchRows = 1024
-	for left := max(file.NumRows(), 0); err == nil; left -= batchRows {
+	for left := file.NumRows(); left > 0; left -= batchRows {
 		for _, c := range columns {
 			if err := c.read(int(min(left, batchRows))); err != nil {
 				return err
 			}
 		}
-		if err = visit(&b); left <= batchRows {
-			break
+		if err := visit(&b); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
