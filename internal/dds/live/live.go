@@ -2,7 +2,6 @@
 package live
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"example.com/diffeolab/internal/dds/sequence"
 	"example.com/diffeolab/internal/frame"
 	"example.com/diffeolab/internal/naming"
-	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/texel"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -95,12 +93,11 @@ func (s *Session) Observe(im frame.Image, command, state string) (*monitor.Check
 	if s.picture != nil && len(sent) > s.lag {
 		did := sent[0]
 		did.State = s.state
-		var checked monitor.Check
-		both := []func() error{
-			func() (err error) { checked, err = s.monitor.Check(s.picture, did, picture); return err },
-			func() error { return predict.Observe(s.rollout, did, picture) },
+		checked, err := s.monitor.Check(s.picture, did, picture)
+		if err != nil {
+			return nil, err
 		}
-		if err := parallel.For(context.Background(), len(both), func(i int) error { return both[i]() }); err != nil {
+		if err := predict.Observe(s.rollout, did, picture); err != nil {
 			s.rollout.Start(s.picture)
 			return nil, err
 		}
