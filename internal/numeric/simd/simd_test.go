@@ -126,6 +126,13 @@ func TestKnownValues(t *testing.T) {
 	if least := g.AddDistances(row[:Align], row, Align); least.Rank() != 1 || least.Distance() != 0 || g.Costs[0].Distance() != 40*Align {
 		t.Errorf("costs are %v, and the least is %v", g.Costs, least)
 	}
+	g = Grid{Rows: []uint32{0}, Columns: []uint32{1}, Costs: []Cost{1 << rankBits}}
+	whole := g.AddDistances(row[:Align], row, Align).Distance()
+	g.Columns[0], g.Costs[0] = Subpixels/4, 0
+	blended := g.AddBlendedDistances(row[:Align], row, Slopes{}.Of(row, Align)).Distance()
+	if got, want := [2]uint64{whole, blended}, [2]uint64{1 + 40*Align, 10 * Align}; got != want {
+		t.Errorf("costs are %v, want %v", got, want)
+	}
 	filtered := make([]int16, Align)
 	Filter(filtered, row, []Tap{{0, -TapScale}, {1, 2 * TapScale}})
 	ones, half := slices.Repeat([]int16{1}, Align), slices.Repeat([]int16{GainScale / 2}, Align)

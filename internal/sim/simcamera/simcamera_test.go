@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/spatial/r3"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/diffeolab/internal/dds/model"
@@ -176,8 +177,12 @@ func TestNoiseIsSeededAndHasItsSize(t *testing.T) {
 
 func TestLocateMatchesAtan2(t *testing.T) {
 	random, s := rand.New(rand.NewPCG(1, 2)), &scene{Size: frame.Size{Width: 1024, Height: 512}}
+	// Every ray of the first views goes to one place: the pole, the seam and the side.
+	views := []view{{forward: r3.Vec{Y: 1, Z: 1e-9}, zoom: 1}, {forward: r3.Vec{Z: -1}, zoom: 1}, {forward: r3.Vec{X: 1}, zoom: 1}}
 	for trial := range 100 {
-		v := origin.panTilted(angles{360 * random.Float64(), 360 * random.Float64(), 0, 20}).moved(forward, float64(trial%2)).view()
+		views = append(views, origin.panTilted(angles{360 * random.Float64(), 360 * random.Float64(), 0, 20}).moved(forward, float64(trial%2)).view())
+	}
+	for _, v := range views {
 		rays := make([]ray, 27)
 		for i := range rays {
 			rays[i] = ray{float32(random.NormFloat64()), float32(random.NormFloat64())}
