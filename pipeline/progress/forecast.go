@@ -87,10 +87,12 @@ func (f *forecast) remaining(elapsed float64) (seconds float64, whole bool) {
 		for volume, jobs := range t.left {
 			runs := float64(jobs * max(1, g.stage.Timed))
 			switch like := byMethod[g.method]; {
-			case t.runs > 0 && g.stage.Timed > 0:
-				seconds += runs * min(volume, farthestScale*t.largest) * t.seconds / t.volume
 			case t.runs > 0:
-				seconds += runs * min(volume, farthestScale*t.largest) * t.seconds / t.volume / overlap
+				own := runs * min(volume, farthestScale*t.largest) * t.seconds / t.volume
+				if g.stage.Timed == 0 {
+					own /= overlap
+				}
+				seconds += own
 			case like.runs > 0:
 				seconds += runs * like.seconds / like.runs / overlap
 			case all.runs >= fairSample:

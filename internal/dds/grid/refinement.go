@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/diffeolab/internal/dds/history"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/simd"
 )
 
@@ -49,8 +50,6 @@ type refinement struct {
 	slopes        simd.Slopes
 }
 
-func resized[S ~[]T, T any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
-
 func (r *refinement) start(width, first, end int) {
 	r.estimates = r.estimates[:0]
 	for i := first; i < end; i++ {
@@ -61,7 +60,7 @@ func (r *refinement) start(width, first, end int) {
 func (r *refinement) refine(c *Cycle) {
 	p, across := c.Pairs, len(c.offsetsX)
 	r.Cycle, r.active = c, r.active[:0]
-	r.costs, r.sources = resized(r.costs, len(r.estimates)*len(c.ranks)), resized(r.sources, len(r.estimates)*across)
+	r.costs, r.sources = lists.Resized(r.costs, len(r.estimates)*len(c.ranks)), lists.Resized(r.sources, len(r.estimates)*across)
 	for i := range r.estimates {
 		e := &r.estimates[i]
 		e.columns, e.rows = within(c.offsetsX, e.x, p.Width), within(c.offsetsY, e.y, p.Height)
@@ -123,7 +122,7 @@ func (r *refinement) compareWhole(b *history.Block) {
 		}
 	}
 	band := max(1, min(wholeBandBytes/len(r.offsetsX), wholeWindowBytes/(r.window()/simd.Subpixels))/b.Stride)
-	r.rows = resized(r.rows, band)
+	r.rows = lists.Resized(r.rows, band)
 	for top := 0; top < len(r.offsetsY); top += band {
 		for _, e := range r.active {
 			rows := interval{max(top, e.rows.first), min(top+band, e.rows.end)}
@@ -166,10 +165,10 @@ func (r *refinement) compareNeighbours(b *history.Block, estimates []*estimate, 
 		}
 	}
 	width, all := (right-left)/simd.Subpixels+2, estimates[0].rows
-	r.rows = resized(r.rows, band)
+	r.rows = lists.Resized(r.rows, band)
 	for top := all.first; top < all.end; top += band {
 		rows := interval{top, min(top+band, all.end)}
-		r.strip = resized(r.strip, rows.len()*width*b.Stride)
+		r.strip = lists.Resized(r.strip, rows.len()*width*b.Stride)
 		for k, dy := range r.offsetsY[rows.first:rows.end] {
 			r.rows[k] = uint32(k * width)
 			r.blendRow(r.strip[k*width*b.Stride:][:width*b.Stride], b, left/simd.Subpixels, estimates[0].y+dy)

@@ -1,8 +1,7 @@
 package history
 
 import (
-	"slices"
-
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/simd"
 )
 
@@ -39,7 +38,7 @@ var OnePixel = Patch{Width: 1, Rows: 1}
 
 // Measure sets each cost to the L1 distance between the histories of the patches that start at its target and source.
 func (l *Lists) Measure(p *Pairs, patch Patch) {
-	l.Costs = slices.Grow(l.Costs[:0], len(l.Sources))[:len(l.Sources)]
+	l.Costs = lists.Resized(l.Costs, len(l.Sources))
 	clear(l.Costs)
 	l.grid.Rows = append(l.grid.Rows[:0], 0)
 	p.Visit(func(_ int, b *Block) {

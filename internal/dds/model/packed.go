@@ -2,9 +2,9 @@ package model
 
 import (
 	"math"
-	"slices"
 
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/texel"
 )
 
@@ -17,7 +17,7 @@ type Packed struct {
 
 // Pack reuses buffer if it has room. Nothing is known of a source out of view.
 func (m *Map) Pack(buffer []texel.Texel) Packed {
-	texels := slices.Grow(buffer[:0], len(m.X))[:len(m.X)]
+	texels := lists.Resized(buffer, len(m.X))
 	for i := range texels {
 		texels[i] = texel.Texel{m.X[i], m.Y[i]}
 		if m.InView(float64(m.X[i]), float64(m.Y[i])) {

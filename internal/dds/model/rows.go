@@ -2,8 +2,8 @@ package model
 
 import (
 	"fmt"
-	"slices"
 
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/store/parquetcolumn"
 	"example.com/diffeolab/internal/store/parquetfile"
 	"example.com/diffeolab/internal/store/parquetfile/vet"
@@ -42,7 +42,7 @@ func open[T int32 | float32](file *parquetfile.File, name string, into *[]T, dec
 	}
 	typed := parquetcolumn.NewTyped(leaf, decode)
 	return column{close: typed.Close, read: func(n int) error {
-		*into = slices.Grow((*into)[:0], n)[:n]
+		*into = lists.Resized(*into, n)
 		if err := typed.Read(*into); err != nil {
 			return fmt.Errorf("%s: column %q: %w", file.Path, name, err)
 		}

@@ -11,6 +11,7 @@ import (
 	"example.com/diffeolab/internal/dds/match"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/window"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/parallel"
 	"example.com/diffeolab/internal/numeric/simd"
 )
@@ -100,10 +101,16 @@ type round struct {
 	cells []int32
 }
 
+func (r *round) Reset() {
+	r.Lists.Reset()
+	r.cells = r.cells[:0]
+}
+
 // A bound is E(s₀, v₀) less the radius of the source's cell.
 type bound struct {
-	cost         int64
-	centre, cell int32
+	cost   int64
+	centre uint32
+	cell   int32
 }
 
 type exactScratch struct {
@@ -143,7 +150,6 @@ func (e *exactSearch) solve(s *exactScratch, first, end int) {
 func (e *exactSearch) compareCentres(s *exactScratch, targets []cell) {
 	r := &s.centres
 	r.Reset()
-	r.cells = r.cells[:0]
 	for _, target := range targets {
 		for column, source := range e.cells.all[:e.cells.columns] {
 			if abs(e.Shortest(source.x-target.x)) >= e.reach.X+cellSide {
@@ -190,17 +196,16 @@ func (e *exactSearch) guess(s *exactScratch, targets []cell) {
 func (e *exactSearch) comparePixelsWithCentres(s *exactScratch) {
 	r := &s.halfway
 	r.Reset()
-	r.cells = r.cells[:0]
 	for t := range len(s.firstWinner) - 1 {
 		winners, most := s.winners[s.firstWinner[t]:s.firstWinner[t+1]], int64(0)
 		for i := range winners {
 			most = max(most, winners[i].cost+winners[i].toCentre)
 		}
 		start, end := s.centres.Span(t)
-		hopeful, n := extended(s.hopeful[:0], end-start), 0
+		hopeful, n := lists.Resized(s.hopeful, end-start), 0
 		for k := start; k < end; k++ {
 			cell := s.centres.cells[k]
-			hopeful[n] = bound{int64(s.centres.Costs[k].Distance()) - e.sources[cell].radius, int32(s.centres.Sources[k]), cell}
+			hopeful[n] = bound{int64(s.centres.Costs[k].Distance()) - e.sources[cell].radius, s.centres.Sources[k], cell}
 			n += one(hopeful[n].cost <= most)
 		}
 		s.hopeful = hopeful[:n]
@@ -208,7 +213,7 @@ func (e *exactSearch) comparePixelsWithCentres(s *exactScratch) {
 			n := len(r.Sources)
 			sources, cells := extended(r.Sources, len(s.hopeful)), extended(r.cells, len(s.hopeful))
 			for _, b := range s.hopeful {
-				sources[n], cells[n] = uint32(b.centre), b.cell
+				sources[n], cells[n] = b.centre, b.cell
 				n += one(b.cost <= w.cost+w.toCentre)
 			}
 			r.Sources, r.cells = sources[:n], cells[:n]

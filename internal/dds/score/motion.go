@@ -2,11 +2,11 @@ package score
 
 import (
 	"math"
-	"slices"
 
 	"example.com/diffeolab/internal/dds/flow"
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/dds/predict"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/texel"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -33,7 +33,7 @@ type stepFlow struct {
 type chain struct{ texels, spare []texel.Texel }
 
 func (c *chain) extend(phi model.Packed, isFirst bool) {
-	c.spare = slices.Grow(c.spare[:0], len(phi.Texels))[:len(phi.Texels)]
+	c.spare = lists.Resized(c.spare, len(phi.Texels))
 	if isFirst {
 		copy(c.spare, phi.Texels)
 	} else {

@@ -8,6 +8,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/predict"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/texel"
 	"example.com/diffeolab/internal/store/robotlog"
 )
@@ -119,7 +120,7 @@ func (c *frameCache) read(k int) ([]texel.Reading, error) {
 		return nil, err
 	}
 	s.frame = k
-	s.readings = slices.Grow(s.readings[:0], c.size.Pixels())[:c.size.Pixels()]
+	s.readings = lists.Resized(s.readings, c.size.Pixels())
 	predict.Read(s.readings, c.raw.Resize(c.size), c.log.Masked)
 	return s.readings, nil
 }

@@ -2,7 +2,8 @@ package linalg
 
 import (
 	"math"
-	"slices"
+
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // A picker finds the least entries of one row after another, in space that it reuses.
@@ -44,8 +45,8 @@ func (p *picker) sortRoughly(row []float64, limit float64) {
 	n := len(found)
 	scale := float64(n) / max(limit-least, 1e-290) // which stays finite when all are equal
 	rangeOf := func(j int) int { return min(int((row[j]-least)*scale), n-1) }
-	p.found, p.starts = found, resized(p.starts, n+1)
-	p.places, p.values = resized(p.places, n), resized(p.values, n)
+	p.found, p.starts = found, lists.Resized(p.starts, n+1)
+	p.places, p.values = lists.Resized(p.places, n), lists.Resized(p.values, n)
 	clear(p.starts)
 	for _, j := range found {
 		p.starts[rangeOf(j)+1]++
@@ -59,8 +60,6 @@ func (p *picker) sortRoughly(row []float64, limit float64) {
 		*next++
 	}
 }
-
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // insertSmallest is smallest by insertion, given that enough entries are at most limit.
 func insertSmallest(row []float64, limit float64, index []int, value []float64) {

@@ -12,6 +12,9 @@ func Map[T, U any](values []T, f func(T) U) []U {
 	return mapped
 }
 
+// Resized returns n arbitrary values, in buffer's memory if that has room.
+func Resized[S ~[]T, T any](buffer S, n int) S { return slices.Grow(buffer[:0], n)[:n] }
+
 // Where returns the values that pass a test.
 func Where[T any](values []T, keep func(T) bool) (kept []T) {
 	for _, v := range values {

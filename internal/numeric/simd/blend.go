@@ -1,6 +1,8 @@
 package simd
 
-import "slices"
+import (
+	"example.com/diffeolab/internal/numeric/lists"
+)
 
 // Subpixels is the number of positions between one pixel and the next.
 const Subpixels = 64
@@ -24,7 +26,7 @@ type Slopes []int16
 func (s Slopes) Of(histories []byte, stride int) Slopes {
 	n := len(histories) - stride
 	require(aligned(n) && aligned(stride))
-	s = slices.Grow(s[:0], n)[:n]
+	s = lists.Resized(s, n)
 	active.slopes(s, histories, histories[stride:])
 	return s
 }

@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Cost is a distance above a rank, so that the least of some costs also settles their ties.
 type Cost uint64
@@ -34,15 +37,7 @@ type Grid struct {
 func (g *Grid) check(target []byte) (lastRow, lastColumn int) {
 	require(aligned(len(target)) && len(target) <= longestTarget && len(g.Rows) > 0 && len(g.Columns) > 0 &&
 		g.Pitch >= 0 && (len(g.Rows)-1)*g.Pitch+len(g.Columns) <= len(g.Costs))
-	return largest(g.Rows), largest(g.Columns)
-}
-
-func largest(values []uint32) int {
-	var last uint32
-	for _, v := range values {
-		last = max(last, v)
-	}
-	return int(last)
+	return int(slices.Max(g.Rows)), int(slices.Max(g.Columns))
 }
 
 // AddDistances adds to each cost the L1 distance between target and as many bytes of sources, whose

@@ -5,6 +5,7 @@ import (
 
 	"example.com/diffeolab/internal/dds/model"
 	"example.com/diffeolab/internal/frame"
+	"example.com/diffeolab/internal/numeric/lists"
 	"example.com/diffeolab/internal/numeric/parallel"
 )
 
@@ -83,7 +84,7 @@ func (s *Simulator) transition(values, state []float64) transition {
 
 // sources returns where the first frame showed what the second shows at each pixel. It reuses buffer.
 func (s *Simulator) sources(buffer []r2.Vec, t *transition, pixels []r2.Vec) []r2.Vec {
-	sources, behind := append(buffer[:0], pixels...), []int(nil)
+	sources, behind := lists.Resized(buffer, len(pixels)), []int(nil)
 	for i, p := range pixels {
 		x, y, inFront := t.before.project(t.after.cast(s.lens.ray(p.X, p.Y)))
 		if !inFront {

@@ -5,12 +5,14 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 // ErrUnfit reports a value that a Typed column cannot hold.
 var ErrUnfit = errors.New("a value is missing or of the wrong type")
 
-// A Decoder appends the values of a page that has neither nulls nor a dictionary.
+// A Decoder returns the values of a page that has neither nulls nor a dictionary. It reuses the slice that it is given.
 type Decoder[T any] func(values []T, page parquet.Page) ([]T, error)
 
 // Typed reads a column that has one value in every row, a page at a time. It is several times as fast as Each.
@@ -55,7 +57,7 @@ func (t *Typed[T]) turnPage() error {
 		return ErrUnfit
 	}
 	if page.Dictionary() == nil {
-		t.page, err = t.decode(t.page[:0], page)
+		t.page, err = t.decode(t.page, page)
 		t.unread = t.page
 		return err
 	}
@@ -66,16 +68,15 @@ func (t *Typed[T]) turnPage() error {
 		}
 	}
 	data := page.Data()
-	t.page = converted(t.page[:0], data.Int32(), func(index int32) T { return t.entries[index] })
+	t.page = converted(t.page, data.Int32(), func(index int32) T { return t.entries[index] })
 	t.unread = t.page
 	return nil
 }
 
 func converted[T, From any](values []T, from []From, convert func(From) T) []T {
-	values = append(values, make([]T, len(from))...)
-	added := values[len(values)-len(from):]
+	values = lists.Resized(values, len(from))
 	for i, v := range from {
-		added[i] = convert(v)
+		values[i] = convert(v)
 	}
 	return values
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 var zstdMagic = []byte{0x28, 0xB5, 0x2F, 0xFD}
@@ -87,7 +89,7 @@ func (c *chunkCache) evict() (buffer []byte) {
 // loadChunk returns a chunk's records; of a cut chunk, as many bytes as can be had.
 func loadChunk(file io.ReaderAt, s span, buffer []byte) ([]byte, error) {
 	if s.codec == "" {
-		buffer = slices.Grow(buffer[:0], int(s.length))[:s.length]
+		buffer = lists.Resized(buffer, int(s.length))
 		if _, err := file.ReadAt(buffer, s.offset); err != nil {
 			return nil, err
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"example.com/diffeolab/internal/numeric/lists"
 )
 
 var errShort = errors.New("the record runs past the end of the file or chunk that holds it")
@@ -37,7 +39,7 @@ func (w *window) bytes(at int64, n uint64) ([]byte, error) {
 	}
 	if !w.holds(at, int64(n)) {
 		size := int(min(max(int64(n), readAhead), w.end-at))
-		w.data, w.start = slices.Grow(w.data[:0], size)[:size], at
+		w.data, w.start = lists.Resized(w.data, size), at
 		if _, err := w.file.ReadAt(w.data, at); err != nil {
 			w.data = w.data[:0]
 			return nil, err
